@@ -1,0 +1,243 @@
+#include "capture/mask/chain.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct step {
+    unsigned chains;
+    const struct step_class *class;
+    void *state;
+    struct bitmask drawn; /* a shape's */
+};
+
+struct link {
+    struct step *step;
+    enum combine combine;
+    size_t index; /* in the list of steps, which may have disabled ones too */
+};
+
+struct mask_chain {
+    struct link links[MAX_STEPS];
+    size_t count;
+    size_t first_varying;
+    struct bitmask base; /* what the links before that one give */
+    bool base_is_empty;
+    struct bitmask scratch;
+    uint64_t version;
+};
+
+static const struct step_common *common_of(const struct item *item)
+{
+    return item->common;
+}
+
+static const char *name_of(const struct item *item)
+{
+    return common_of(item)->element.name ? common_of(item)->element.name : "";
+}
+
+static void step_release(struct step *step)
+{
+    if (--step->chains > 0)
+        return;
+    if (step->state)
+        step->class->destroy(step->state);
+    bitmask_finish(&step->drawn);
+    free(step);
+}
+
+static struct step *step_create(const struct chain_request *request, const struct item *item,
+                                struct error *error)
+{
+    struct step *step = allocate(1, sizeof *step, error);
+    if (!step)
+        return NULL;
+    step->chains = 1;
+    step->class = (const struct step_class *)item->kind;
+    bool good = true;
+    if (step->class->draw) {
+        good = bitmask_init(&step->drawn, request->shape->width, request->shape->height, error) &&
+               step->class->draw(item->params, &step->drawn, error);
+    } else if (step->class->create) {
+        struct step_setup setup = {item->params, name_of(item), request->shape, request->board};
+        step->state = step->class->create(&setup, error);
+        good = step->state != NULL;
+    }
+    if (good)
+        return step;
+    step_release(step);
+    return NULL;
+}
+
+static bool chain_has_step(const struct mask_chain *chain, const struct step *step)
+{
+    for (size_t index = 0; index < chain->count; index++)
+        if (chain->links[index].step == step)
+            return true;
+    return false;
+}
+
+/* A step that draws depends on nothing before it. The history of one that does not is good only
+ * if all before it is unchanged. One that neither draws nor varies is run while the new chain is
+ * built, when the old chain may be running it too. */
+static bool can_share(const struct chain_request *request, size_t index, size_t old_index)
+{
+    const struct item *item = &request->steps.at[index];
+    const struct item *old = &request->previous_steps.at[old_index];
+    if (!item_same_params(item, old) || strcmp(name_of(item), name_of(old)) != 0)
+        return false;
+    if (item->kind->traits & STEP_DRAWS)
+        return true;
+    return item->kind->traits & STEP_VARIES &&
+           items_equal(&step_family, (struct items){request->steps.at, index},
+                       (struct items){request->previous_steps.at, old_index});
+}
+
+static struct step *find_or_create(const struct mask_chain *chain,
+                                   const struct chain_request *request, size_t index,
+                                   struct error *error)
+{
+    for (size_t at = 0; request->previous && at < request->previous->count; at++) {
+        const struct link *old = &request->previous->links[at];
+        if (can_share(request, index, old->index) && !chain_has_step(chain, old->step)) {
+            old->step->chains++;
+            return old->step;
+        }
+    }
+    return step_create(request, &request->steps.at[index], error);
+}
+
+static const char *results_key(const struct item *item)
+{
+    return name_of(item)[0] ? name_of(item) : item->kind->name;
+}
+
+static bool check_results_key(const struct mask_chain *chain, struct items steps,
+                              const struct item *item, struct error *error)
+{
+    for (size_t at = 0; item->kind->traits & STEP_REPORTS && at < chain->count; at++) {
+        const struct item *earlier = &steps.at[chain->links[at].index];
+        if (earlier->kind->traits & STEP_REPORTS &&
+            strcmp(results_key(earlier), results_key(item)) == 0)
+            return fail(error, EINVAL, "two steps would report as \"%s\"; give each its own name",
+                        results_key(item));
+    }
+    return true;
+}
+
+static bool add_links(struct mask_chain *chain, const struct chain_request *request,
+                      struct error *error)
+{
+    for (size_t index = 0; index < request->steps.count; index++) {
+        const struct item *item = &request->steps.at[index];
+        if (!common_of(item)->element.enabled)
+            continue;
+        struct step *step = NULL;
+        if (check_results_key(chain, request->steps, item, error))
+            step = find_or_create(chain, request, index, error);
+        if (!step) {
+            error_within_index(error, index);
+            return false;
+        }
+        chain->links[chain->count++] = (struct link){step, common_of(item)->combine, index};
+    }
+    return true;
+}
+
+static void run_link(struct mask_chain *chain, const struct link *link,
+                     const struct mask_input *input, struct bitmask *mask)
+{
+    const struct step *step = link->step;
+    if (step->class->draw) {
+        bitmask_combine(mask, &step->drawn, link->combine);
+    } else if (step->class->kind.traits & STEP_DRAWS) {
+        step->class->run(step->state, input, &chain->scratch);
+        bitmask_combine(mask, &chain->scratch, link->combine);
+    } else {
+        step->class->run(step->state, input, mask);
+    }
+}
+
+static bool draw_base(struct mask_chain *chain, const struct chain_request *request,
+                      struct error *error)
+{
+    static _Atomic uint64_t last_version;
+    const struct image_shape *shape = request->shape;
+    if (!bitmask_init(&chain->base, shape->width, shape->height, error))
+        return false;
+    if (request->steps.count == 0)
+        bitmask_fill(&chain->base);
+    for (; chain->first_varying < chain->count; chain->first_varying++) {
+        const struct link *link = &chain->links[chain->first_varying];
+        if (link->step->class->kind.traits & STEP_VARIES) {
+            chain->base_is_empty = bitmask_count(&chain->base) == 0;
+            return bitmask_init(&chain->scratch, shape->width, shape->height, error);
+        }
+        run_link(chain, link, NULL, &chain->base);
+    }
+    chain->version = ++last_version;
+    return true;
+}
+
+struct mask_chain *mask_chain_create(const struct chain_request *request, struct error *error)
+{
+    struct mask_chain *chain = allocate(1, sizeof *chain, error);
+    if (!chain || (add_links(chain, request, error) && draw_base(chain, request, error)))
+        return chain;
+    mask_chain_destroy(chain);
+    return NULL;
+}
+
+void mask_chain_destroy(struct mask_chain *chain)
+{
+    if (!chain)
+        return;
+    for (size_t index = 0; index < chain->count; index++)
+        step_release(chain->links[index].step);
+    bitmask_finish(&chain->base);
+    bitmask_finish(&chain->scratch);
+    free(chain);
+}
+
+uint64_t mask_chain_version(const struct mask_chain *chain)
+{
+    return chain->version;
+}
+
+void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
+                      struct mask_readiness *readiness)
+{
+    readiness->supply = MASK_READY;
+    readiness->deadline_us = INT64_MAX;
+    for (size_t index = chain->first_varying;
+         index < chain->count && readiness->supply != MASK_MISSING; index++) {
+        const struct step *step = chain->links[index].step;
+        if (!step->class->check)
+            continue;
+        enum mask_supply supply = step->class->check(step->state, input, readiness);
+        readiness->supply = MAX(readiness->supply, supply);
+    }
+}
+
+void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask)
+{
+    const struct link *link = &chain->links[chain->first_varying];
+    if (chain->base_is_empty && link->step->class->kind.traits & STEP_DRAWS &&
+        link->combine == COMBINE_OR) {
+        link->step->class->run(link->step->state, input, mask);
+        link++;
+    } else {
+        bitmask_copy(mask, &chain->base);
+    }
+    for (; link < chain->links + chain->count; link++)
+        run_link(chain, link, input, mask);
+}
+
+size_t mask_chain_bytes(struct items steps, const struct image_shape *shape)
+{
+    size_t masks = 2;
+    for (size_t index = 0; index < steps.count; index++)
+        if (common_of(&steps.at[index])->element.enabled)
+            masks += ((const struct step_class *)steps.at[index].kind)->masks;
+    return masks * bitmask_bytes(shape->width, shape->height);
+}

@@ -1,0 +1,11 @@
+/* A camera's privacy shapes. */
+#pragma once
+
+#include "core/cover.h"
+#include "core/params.h"
+
+extern const struct family privacy_family;
+
+/* Draws the shapes. One that covers no pixel is an error, whose path starts at its name. */
+struct cover *privacy_cover(struct items shapes, const struct image_shape *picture,
+                            struct error *error);

@@ -1,0 +1,144 @@
+#include "core/bitmask.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static size_t word_count(const struct bitmask *mask)
+{
+    return (size_t)mask->stride * mask->height;
+}
+
+bool bitmask_init(struct bitmask *mask, uint32_t width, uint32_t height, struct error *error)
+{
+    size_t bytes = round_up(bitmask_bytes(width, height), 64);
+    *mask = bitmask_view(aligned_alloc(64, bytes), width, height);
+    if (!mask->words)
+        return fail(error, ENOMEM, "out of memory: a mask needs %zu bytes", bytes);
+    bitmask_clear(mask);
+    return true;
+}
+
+void bitmask_finish(struct bitmask *mask)
+{
+    free(mask->words);
+    mask->words = NULL;
+}
+
+void bitmask_clear(struct bitmask *mask)
+{
+    memset(mask->words, 0, word_count(mask) * sizeof(uint64_t));
+}
+
+void bitmask_fill(struct bitmask *mask)
+{
+    memset(mask->words, 0xff, word_count(mask) * sizeof(uint64_t));
+    bitmask_trim(mask);
+}
+
+void bitmask_copy(struct bitmask *mask, const struct bitmask *source)
+{
+    memcpy(mask->words, source->words, word_count(mask) * sizeof(uint64_t));
+}
+
+void bitmask_trim(struct bitmask *mask)
+{
+    uint32_t whole = mask->width / 64;
+    uint64_t kept = ((uint64_t)1 << mask->width % 64) - 1;
+    for (uint32_t word = whole; word < mask->stride; word++, kept = 0)
+        for (uint32_t y = 0; y < mask->height; y++)
+            bitmask_row(mask, y)[word] &= kept;
+}
+
+VECTORISED void bitmask_invert(struct bitmask *mask)
+{
+    uint64_t *words = mask->words;
+    size_t count = word_count(mask);
+    for (size_t index = 0; index < count; index++)
+        words[index] = ~words[index];
+    bitmask_trim(mask);
+}
+
+VECTORISED void bitmask_combine(struct bitmask *mask, const struct bitmask *other,
+                                enum combine combine)
+{
+    uint64_t *restrict words = mask->words;
+    const uint64_t *restrict others = other->words;
+    size_t count = word_count(mask);
+    if (combine == COMBINE_OR) {
+        for (size_t index = 0; index < count; index++)
+            words[index] |= others[index];
+        return;
+    }
+    uint64_t flip = combine == COMBINE_SUBTRACT ? UINT64_MAX : 0;
+    for (size_t index = 0; index < count; index++)
+        words[index] &= others[index] ^ flip;
+}
+
+VECTORISED uint64_t bitmask_count(const struct bitmask *mask)
+{
+    const uint64_t *end = mask->words + word_count(mask);
+    uint64_t count = 0;
+    for (const uint64_t *four = mask->words; four < end; four += 4)
+        count += __builtin_popcountll(four[0]) + __builtin_popcountll(four[1]) +
+                 __builtin_popcountll(four[2]) + __builtin_popcountll(four[3]);
+    return count;
+}
+
+VECTORISED void bitmask_widen(struct bitmask *mask, unsigned group_width, unsigned group_height)
+{
+    const uint64_t even = 0x5555555555555555;
+    uint64_t *words = mask->words;
+    size_t count = word_count(mask);
+    size_t stride = mask->stride;
+    if (group_width == 2) {
+        for (size_t index = 0; index < count; index++)
+            words[index] |= (words[index] & even) << 1 | (words[index] >> 1 & even);
+        if (mask->width % 2)
+            bitmask_trim(mask);
+    }
+    for (uint32_t y = 0; group_height == 2 && y + 1 < mask->height; y += 2) {
+        uint64_t *restrict upper = bitmask_row(mask, y);
+        uint64_t *restrict lower = upper + stride;
+        for (size_t index = 0; index < stride; index++) {
+            upper[index] |= lower[index];
+            lower[index] = upper[index];
+        }
+    }
+}
+
+void bits_set(uint64_t *row, uint32_t left, uint32_t right)
+{
+    if (left >= right)
+        return;
+    uint32_t first = left / 64;
+    uint32_t last = (right - 1) / 64;
+    uint64_t from_left = UINT64_MAX << left % 64;
+    uint64_t to_right = UINT64_MAX >> (63 - (right - 1) % 64);
+    if (first == last) {
+        row[first] |= from_left & to_right;
+        return;
+    }
+    row[first] |= from_left;
+    for (uint32_t word = first + 1; word < last; word++)
+        row[word] = UINT64_MAX;
+    row[last] |= to_right;
+}
+
+/* The first bit at or after `from` that differs from `background`, or the width. */
+static uint32_t next_change(const uint64_t *row, uint32_t width, uint32_t from, uint64_t background)
+{
+    while (from < width) {
+        uint64_t ahead = (row[from / 64] ^ background) >> from % 64;
+        if (ahead)
+            return MIN(from + (uint32_t)__builtin_ctzll(ahead), width);
+        from = (from / 64 + 1) * 64;
+    }
+    return width;
+}
+
+bool bits_next_run(const uint64_t *row, uint32_t width, uint32_t *left, uint32_t *right)
+{
+    *left = next_change(row, width, *right, 0);
+    *right = next_change(row, width, *left, UINT64_MAX);
+    return *left < width;
+}

@@ -1,0 +1,17 @@
+/* The daemon's log: one line a message on standard error. Thread-safe. */
+#pragma once
+
+#include "core/error.h"
+
+enum log_level {
+    LEVEL_ERROR,
+    LEVEL_WARNING,
+    LEVEL_INFO,
+    LEVEL_DEBUG
+};
+
+/* In the enum's order, ending with NULL. */
+extern const char *const log_level_names[];
+
+void log_set_level(enum log_level level);
+void log_line(enum log_level level, const char *format, ...) PRINTF_LIKE(2);

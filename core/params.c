@@ -1,0 +1,92 @@
+#include "core/params.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool text_equal(const char *first, const char *second)
+{
+    return first && second ? strcmp(first, second) == 0 : first == second;
+}
+
+static bool numbers_equal(const struct numbers *first, const struct numbers *second)
+{
+    if (first->count != second->count)
+        return false;
+    for (size_t index = 0; index < first->count; index++)
+        if (first->at[index] != second->at[index])
+            return false;
+    return true;
+}
+
+static bool value_equal(const struct param *param, const void *first_struct,
+                        const void *second_struct)
+{
+    const void *first = (const char *)first_struct + param->offset;
+    const void *second = (const char *)second_struct + param->offset;
+    switch (param->type) {
+    case PARAM_BOOL:
+        return *(const bool *)first == *(const bool *)second;
+    case PARAM_INTEGER:
+    case PARAM_CHOICE:
+        return *(const int *)first == *(const int *)second;
+    case PARAM_NUMBER:
+        return *(const double *)first == *(const double *)second;
+    case PARAM_FORMAT:
+    case PARAM_JSON:
+        return *(const void *const *)first == *(const void *const *)second;
+    case PARAM_NAME:
+    case PARAM_PATH:
+        return text_equal(*(const char *const *)first, *(const char *const *)second);
+    case PARAM_COLOR:
+    case PARAM_POINTS:
+        return numbers_equal(first, second);
+    case PARAM_GROUP:
+        return params_equal(param->members, first_struct, second_struct);
+    case PARAM_LIST:
+    case PARAM_MAP:
+        return items_equal(param->family, *(const struct items *)first,
+                           *(const struct items *)second);
+    }
+    return false;
+}
+
+bool params_equal(const struct param *table, const void *first, const void *second)
+{
+    for (const struct param *param = table; param && param->name; param++)
+        if (!value_equal(param, first, second))
+            return false;
+    return true;
+}
+
+bool item_same_params(const struct item *first, const struct item *second)
+{
+    return first->kind == second->kind &&
+           (!first->kind || params_equal(first->kind->params, first->params, second->params));
+}
+
+bool items_equal(const struct family *family, struct items first, struct items second)
+{
+    if (first.count != second.count)
+        return false;
+    for (size_t index = 0; index < first.count; index++) {
+        const struct item *one = &first.at[index];
+        const struct item *other = &second.at[index];
+        if (!text_equal(one->key, other->key) || !item_same_params(one, other) ||
+            !params_equal(family->common, one->common, other->common))
+            return false;
+    }
+    return true;
+}
+
+int items_compare_keys(const void *first, const void *second)
+{
+    return strcmp(((const struct item *)first)->key, ((const struct item *)second)->key);
+}
+
+const struct item *items_find(struct items map, const char *key)
+{
+    if (map.count == 0)
+        return NULL;
+    return bsearch(&(struct item){.key = key}, map.at, map.count, sizeof *map.at,
+                   items_compare_keys);
+}

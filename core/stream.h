@@ -1,0 +1,34 @@
+/* Frames in files and pipes: raw planes, and YUV4MPEG2 (Y4M). One thread a FILE. */
+#pragma once
+
+#include <stdio.h>
+
+#include "core/error.h"
+#include "core/image.h"
+
+#define Y4M_MAGIC "YUV4MPEG2"
+
+enum stream_result {
+    STREAM_FRAME,
+    STREAM_END,
+    STREAM_CUT_OFF, /* the data ends inside a frame */
+    STREAM_ERROR,
+};
+
+/* Raw frames have packed rows, whatever the layout's strides. */
+enum stream_result raw_read_frame(FILE *file, const struct image_layout *layout, uint8_t *pixels,
+                                  struct error *error);
+bool raw_write_frame(FILE *file, const struct image_layout *layout, const uint8_t *pixels);
+
+/* Gives the format that holds the stream's samples: 4:2:2 is yuyv. `fps` is 0 if not stated. */
+bool y4m_read_header(FILE *file, struct image_shape *shape, double *fps, struct error *error);
+bool y4m_write_header(FILE *file, const struct image_shape *shape, double fps);
+
+/* Whether Y4M can hold the format; and whether two formats differ only in packing. */
+bool y4m_holds(const struct format *format);
+bool y4m_same_samples(const struct format *first, const struct format *second);
+
+/* These repack between Y4M's planes and the layout. */
+enum stream_result y4m_read_frame(FILE *file, const struct image_layout *layout, uint8_t *pixels,
+                                  struct error *error);
+bool y4m_write_frame(FILE *file, const struct image_layout *layout, const uint8_t *pixels);

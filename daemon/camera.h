@@ -1,0 +1,52 @@
+/* A camera at run time: a thread that opens the source, opens it again after a fault, and drives
+ * the flow. See service.h for the locks. */
+#pragma once
+
+#include "capture/mask/board.h"
+#include "daemon/flow.h"
+#include "daemon/service.h"
+
+struct camera {
+    char name[NAME_SIZE];
+    struct service *service;
+    struct board *board;
+    struct record record;
+    _Atomic uint64_t dropped[DROP_CAUSES];
+
+    pthread_t thread;
+    bool is_joinable;
+    int wake_fd;
+    _Atomic bool must_stop;
+
+    pthread_mutex_t frame_lock;
+    pthread_cond_t lock_returned;
+    _Atomic bool lock_is_wanted; /* the thread then finishes its jobs and lets go */
+
+    /* Under the frame lock. The flow's `source` and `lineup` change under the view lock too. */
+    struct flow flow;
+    _Atomic bool source_is_outdated; /* the loop reads it too */
+    bool source_has_ended;
+    int64_t reopen_us;
+    int64_t last_frame_us;
+    int64_t last_wait_us;
+    struct error outcome; /* in a batch, why it stopped; its code is 0 at the file's end */
+};
+
+struct installation {
+    struct lineup *lineup;
+    uint64_t generation;
+    bool reopens; /* the source's settings have changed */
+    bool wipes;   /* something more may be hidden, so old frames and masks are erased */
+};
+
+/* Under the build lock. The thread does nothing until the camera is in the service's settings. */
+struct camera *camera_create(struct service *service, const char *name, struct error *error);
+
+/* Under the build lock. Swaps the lineup between two frames, and returns the old one. */
+struct lineup *camera_install(struct camera *camera, const struct installation *installation);
+
+/* With no lock held. Destroying waits for the thread, which must have been asked to stop or, in a
+ * batch, have an end. */
+void camera_ask_to_stop(struct camera *camera);
+void camera_join(struct camera *camera);
+void camera_destroy(struct camera *camera);

@@ -1,0 +1,65 @@
+/* The frame path of one camera: mask, submit, publish, give back. It allocates nothing and copies
+ * no pixel. Whoever holds the camera's frame lock may use it.
+ *
+ * Each pipeline works through the held frames at its own pace, so one that waits for a client's
+ * mask delays no other. Jobs go round the ring of streams, and are published in that order. */
+#pragma once
+
+#include "daemon/lineup.h"
+#include "daemon/observer.h"
+
+struct held_frame {
+    struct frame frame;
+    int64_t dequeued_us;
+    unsigned jobs; /* in flight */
+};
+
+struct flight {
+    struct pipeline *pipeline;
+    uint64_t sequence;
+    struct slot_view slot;
+    double coverage;
+    int64_t started_ns;
+    int64_t masked_ns;
+    struct mask_readiness readiness;
+    struct results results;
+};
+
+struct flow {
+    const struct engine *engine;
+    const struct observer *observer;
+    bool is_batch;
+    struct source *source; /* NULL while it is closed */
+    struct lineup *lineup;
+    _Atomic uint64_t generation;
+
+    uint64_t oldest; /* the frames held are the sequences [oldest, next) */
+    uint64_t next;
+    uint64_t measured; /* 1 + the frame that the cover's colours are from, or 0 */
+    struct held_frame held[MAX_BUFFERS];
+
+    unsigned first_flight;
+    unsigned flight_count;
+    struct flight flights[MAX_STREAMS]; /* by stream */
+};
+
+bool flow_is_full(const struct flow *flow);
+bool flow_is_empty(const struct flow *flow);
+
+/* Takes a frame from the source. There must be room. */
+enum source_result flow_take(struct flow *flow, struct error *error);
+
+/* Starts the jobs that can start, and publishes those that are done. It lowers *deadline_us to
+ * when a mask that is awaited will be late. With `needs_buffer`, the oldest frame waits no more.
+ * Returns whether anything happened. */
+bool flow_advance(struct flow *flow, bool needs_buffer, int64_t *deadline_us);
+
+/* Waits for the oldest job and publishes it; false if there is none. */
+bool flow_finish_job(struct flow *flow);
+void flow_finish_all_jobs(struct flow *flow);
+
+/* Before the source is closed: finishes the jobs, and gives up the frames that still wait. */
+void flow_abandon(struct flow *flow);
+
+/* No job may be in flight. */
+void flow_set_lineup(struct flow *flow, struct lineup *lineup);

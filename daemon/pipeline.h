@@ -1,0 +1,59 @@
+/* A pipeline, built for one layout of its camera and one version of its settings.
+ * It is built and destroyed under the build lock, and run by the camera's thread. */
+#pragma once
+
+#include "capture/mask/chain.h"
+#include "daemon/record.h"
+#include "daemon/settings.h"
+#include "daemon/shared.h"
+#include "ipc/ring.h"
+
+/* What lasts for as long as a pipeline keeps its name and its camera. */
+struct track {
+    struct record record;
+    uint64_t next_sequence; /* the first frame that it has not dealt with */
+    bool has_started;
+};
+
+struct pipeline {
+    char name[NAME_SIZE];
+    struct error fault; /* why it cannot run; its code is 0 if it can */
+    struct shared *track;
+
+    /* These are empty while the camera's layout is unknown, or there is a fault. */
+    struct plan plan;
+    struct mask_chain *mask;
+    struct shared *ring;
+    struct shared *program;
+
+    /* For a mask that never changes: which slots have it already, and its coverage. */
+    uint64_t slots_with_mask;
+    double coverage;
+};
+
+struct pipeline_request {
+    const struct item *item;
+    const struct image_layout *layout;
+    const struct cover *cover;
+    const struct engine *engine; /* NULL only checks, and makes no ring or program */
+    struct board *board;
+    bool tolerates_faults; /* keep a failure as the pipeline's fault, instead of failing */
+
+    /* What it replaces, or NULL. Whatever is unchanged is shared with it. */
+    const struct pipeline *previous;
+    const struct item *previous_item;
+};
+
+struct pipeline *pipeline_create(const struct pipeline_request *request, struct error *error);
+void pipeline_destroy(void *pipeline);
+
+/* Whether the previous pipeline serves the request as it is. */
+bool pipeline_is_unchanged(const struct pipeline_request *request);
+
+/* The host memory that it would take; 0 if it could not be built. */
+size_t pipeline_bytes(const struct item *item, const struct image_layout *layout);
+
+static inline struct track *pipeline_track(const struct pipeline *pipeline)
+{
+    return shared_object(pipeline->track);
+}

@@ -1,0 +1,130 @@
+#include "daemon/record.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+
+#define LOG_INTERVAL_US 5000000LL
+#define LOG_BURST 10
+
+/* A rate is taken over about this long, so that it follows a change soon. */
+#define RATE_WINDOW_US 2000000
+
+const char *const state_names[] = {"waiting", "streaming", "failed"};
+
+static double unix_time(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    long milliseconds = now.tv_nsec / 1000000;
+    return (double)now.tv_sec + (double)milliseconds / 1000;
+}
+
+void record_init(struct record *record, const char *reason)
+{
+    *record = (struct record){.lock = PTHREAD_MUTEX_INITIALIZER, .data.since = unix_time()};
+    text_copy(record->data.reason, sizeof record->data.reason, reason);
+}
+
+bool record_set_state(struct record *record, enum state state, const char *reason)
+{
+    struct record_data *data = &record->data;
+    if (data->state == state && strncmp(data->reason, reason, sizeof data->reason - 1) == 0)
+        return false;
+    pthread_mutex_lock(&record->lock);
+    if (data->state != state)
+        data->since = unix_time();
+    data->state = state;
+    text_copy(data->reason, sizeof data->reason, reason);
+    pthread_mutex_unlock(&record->lock);
+    return true;
+}
+
+bool record_may_log(struct record *record)
+{
+    int64_t now_us = clock_us() + LOG_BURST * LOG_INTERVAL_US; /* so that 0 is full credit */
+    int64_t spent_us = MAX(record->log_credit_us, now_us - LOG_BURST * LOG_INTERVAL_US);
+    if (spent_us + LOG_INTERVAL_US > now_us)
+        return false;
+    record->log_credit_us = spent_us + LOG_INTERVAL_US;
+    return true;
+}
+
+void record_frame(struct record *record, struct frame_times times, double coverage,
+                  struct bus_bytes bus)
+{
+    struct record_data *data = &record->data;
+    pthread_mutex_lock(&record->lock);
+    data->recent[data->frames++ % RECENT_FRAMES] = times;
+    data->coverage = coverage;
+    data->bus.read += bus.read;
+    data->bus.written += bus.written;
+    pthread_mutex_unlock(&record->lock);
+}
+
+void record_missing_mask(struct record *record, bool has_stand_in)
+{
+    pthread_mutex_lock(&record->lock);
+    if (has_stand_in)
+        record->data.stand_ins++;
+    else
+        record->data.without_mask++;
+    pthread_mutex_unlock(&record->lock);
+}
+
+void record_read(struct record *record, struct record_data *data)
+{
+    pthread_mutex_lock(&record->lock);
+    *data = record->data;
+    pthread_mutex_unlock(&record->lock);
+}
+
+static int compare_floats(const void *first, const void *second)
+{
+    return (*(const float *)first > *(const float *)second) -
+           (*(const float *)first < *(const float *)second);
+}
+
+static const struct frame_times *frame_of_age(const struct record_data *data, size_t age)
+{
+    return &data->recent[(data->frames - 1 - age) % RECENT_FRAMES];
+}
+
+static double rate(const struct record_data *data, size_t count, int64_t now_us)
+{
+    int64_t newest_us = frame_of_age(data, 0)->at_us;
+    size_t age = 1;
+    while (age + 1 < count && newest_us - frame_of_age(data, age)->at_us < RATE_WINDOW_US)
+        age++;
+    if (count < 2 || data->state != STATE_STREAMING)
+        return 0;
+    /* Once the next frame is well overdue, the silence counts too. */
+    int64_t span_us = newest_us - frame_of_age(data, age)->at_us;
+    int64_t overdue_us = now_us - newest_us - 2 * span_us / (int64_t)age;
+    return (double)age * 1e6 / (double)MAX(span_us + MAX(overdue_us, 0), 1);
+}
+
+struct record_summary record_summarise(const struct record_data *data)
+{
+    struct record_summary summary = {.age_ms = -1};
+    size_t count = MIN(data->frames, RECENT_FRAMES);
+    if (count == 0)
+        return summary;
+    int64_t now_us = clock_us();
+    summary.age_ms = (double)(now_us - frame_of_age(data, 0)->at_us) / 1000;
+    summary.fps = rate(data, count, now_us);
+    float latencies[RECENT_FRAMES];
+    for (size_t index = 0; index < count; index++) {
+        latencies[index] = data->recent[index].latency_us;
+        summary.mask_us += data->recent[index].mask_us / (double)count;
+        summary.engine_us += data->recent[index].engine_us / (double)count;
+    }
+    qsort(latencies, count, sizeof *latencies, compare_floats);
+    summary.latency_p50_us = latencies[count / 2];
+    summary.latency_p90_us = latencies[count * 9 / 10];
+    summary.latency_p99_us = latencies[count * 99 / 100];
+    summary.latency_max_us = latencies[count - 1];
+    return summary;
+}

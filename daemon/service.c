@@ -1,0 +1,166 @@
+#include "daemon/service.h"
+
+#include "core/log.h"
+#include "daemon/budget.h"
+#include "daemon/camera.h"
+
+/* What a change does to one camera of the new settings. */
+struct camera_change {
+    struct camera_view now;
+    struct camera_view before;
+    struct image_layout layout;
+    bool is_touched;
+    struct lineup *lineup; /* the new one; after the commit, the old one */
+};
+
+struct change {
+    struct settings *settings; /* the new; after the commit, the old */
+    struct camera **cameras;   /* likewise */
+    struct camera_change *of_camera;
+    size_t count;
+};
+
+void service_init(struct service *service, const struct engine_choice *choice,
+                  struct observer observer, bool is_batch)
+{
+    *service = (struct service){
+        .choice = *choice,
+        .observer = observer,
+        .is_batch = is_batch,
+        .build_lock = PTHREAD_MUTEX_INITIALIZER,
+        .view_lock = PTHREAD_MUTEX_INITIALIZER,
+    };
+}
+
+struct camera *service_camera(const struct service *service, const char *name)
+{
+    const struct item *item = settings_camera(service->settings, name).item;
+    return item ? service->cameras[item - service->settings->cameras.at] : NULL;
+}
+
+/* Finds each camera's layout and the memory that all would need, before any is allocated. */
+static bool survey(struct service *service, struct change *change, struct error *error)
+{
+    size_t bytes = 0;
+    for (size_t index = 0; index < change->count; index++) {
+        const char *name = change->settings->cameras.at[index].key;
+        struct camera_change *one = &change->of_camera[index];
+        one->now = settings_camera(change->settings, name);
+        one->before = settings_camera(service->settings, name);
+        one->is_touched = !same_camera(&one->now, &one->before);
+        change->cameras[index] = service_camera(service, name);
+        if (same_source(&one->now, &one->before))
+            one->layout = change->cameras[index]->flow.lineup->layout;
+        else if (!lineup_probe(&one->now, service->is_batch, &one->layout, error))
+            return false;
+        struct footprint footprint = lineup_footprint(&one->now, &one->layout);
+        bytes += footprint.buffers + footprint.pipelines;
+    }
+    return budget_allows(change->settings, bytes, error);
+}
+
+static bool prepare(struct service *service, struct change *change, struct error *error)
+{
+    for (size_t index = 0; index < change->count; index++) {
+        struct camera_change *one = &change->of_camera[index];
+        if (!one->is_touched)
+            continue;
+        if (!change->cameras[index])
+            change->cameras[index] = camera_create(service, one->now.item->key, error);
+        struct camera *camera = change->cameras[index];
+        if (!camera)
+            return false;
+        struct lineup_request request = {
+            .camera = one->now,
+            .layout = &one->layout,
+            .engine = service->choice.engine,
+            .board = camera->board,
+            .previous = camera->flow.lineup,
+            .previous_camera = one->before,
+        };
+        one->lineup = lineup_create(&request, error);
+        if (!one->lineup)
+            return false;
+    }
+    return true;
+}
+
+static void commit(struct service *service, struct change *change)
+{
+    uint64_t generation = service->generation + 1;
+    for (size_t index = 0; index < change->count; index++) {
+        struct camera_change *one = &change->of_camera[index];
+        if (!one->is_touched) {
+            change->cameras[index]->flow.generation = generation;
+            continue;
+        }
+        struct installation installation = {
+            .lineup = one->lineup,
+            .generation = generation,
+            .reopens = one->before.item && !same_source(&one->now, &one->before),
+            .wipes = one->now.own->privacy.count > 0 && !same_privacy(&one->now, &one->before),
+        };
+        one->lineup = camera_install(change->cameras[index], &installation);
+    }
+    struct settings *settings = service->settings;
+    struct camera **cameras = service->cameras;
+    pthread_mutex_lock(&service->view_lock);
+    service->settings = change->settings;
+    service->cameras = change->cameras;
+    service->generation = generation;
+    pthread_mutex_unlock(&service->view_lock);
+    change->settings = settings;
+    change->cameras = cameras;
+}
+
+/* Frees a list of cameras, and stops those of them that are not in force. */
+static void retire(struct service *service, struct camera **cameras, size_t count)
+{
+    size_t stopping = 0;
+    for (size_t index = 0; cameras && index < count; index++) {
+        struct camera *camera = cameras[index];
+        if (camera && service_camera(service, camera->name) != camera) {
+            camera_ask_to_stop(camera);
+            cameras[stopping++] = camera;
+        }
+    }
+    for (size_t index = 0; index < stopping; index++)
+        camera_destroy(cameras[index]);
+    free(cameras);
+}
+
+bool service_apply(struct service *service, struct settings *settings, struct error *error)
+{
+    size_t count = settings->cameras.count;
+    struct change change = {
+        .settings = settings_keep(settings),
+        .cameras = allocate(count, sizeof(struct camera *), error),
+        .of_camera = allocate(count, sizeof(struct camera_change), error),
+        .count = count,
+    };
+    pthread_mutex_lock(&service->build_lock);
+    bool good = change.cameras && change.of_camera && survey(service, &change, error) &&
+                prepare(service, &change, error);
+    if (good) {
+        log_set_level(settings->log_level);
+        commit(service, &change);
+    }
+    for (size_t index = 0; change.of_camera && index < count; index++)
+        lineup_destroy(change.of_camera[index].lineup);
+    pthread_mutex_unlock(&service->build_lock);
+
+    retire(service, change.cameras, change.settings ? change.settings->cameras.count : 0);
+    settings_release(change.settings);
+    free(change.of_camera);
+    return good;
+}
+
+void service_finish(struct service *service)
+{
+    struct change nothing = {0};
+    pthread_mutex_lock(&service->build_lock);
+    commit(service, &nothing);
+    pthread_mutex_unlock(&service->build_lock);
+    retire(service, nothing.cameras, nothing.settings ? nothing.settings->cameras.count : 0);
+    settings_release(nothing.settings);
+}

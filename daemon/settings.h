@@ -1,0 +1,64 @@
+/* The whole config, validated. Immutable, and counted so that any thread may keep it. */
+#pragma once
+
+#include "capture/source.h"
+#include "config/validate.h"
+
+#define MAX_CAMERAS 1024
+#define MAX_PIPELINES 2048
+
+/* The common struct of a camera's item, whose kind is a struct source_class. */
+struct camera_settings {
+    struct source_request request;
+    struct items privacy;
+};
+
+struct pipeline_settings {
+    const char *camera;
+    struct items mask;
+    struct items ops;
+    int outside;
+    int slots;
+};
+
+struct settings {
+    struct items cameras;
+    struct items pipelines;
+    int streams;
+    int memory_limit_mb;
+    int log_level;
+    const char *schema;
+
+    cJSON *document;
+    struct arena arena;
+    struct items *pipelines_by_camera; /* parallel to `cameras` */
+    struct item *grouped_pipelines;    /* what those point into */
+    _Atomic unsigned users;
+};
+
+/* One camera's part of the settings. */
+struct camera_view {
+    const struct item *item; /* NULL if there is no such camera */
+    const struct camera_settings *own;
+    struct items pipelines;
+    int streams;
+};
+
+extern const struct param settings_params[];
+extern const struct family pipeline_family;
+
+/* Takes the document, even on failure. Relative paths start at `folder`. */
+struct settings *settings_create(cJSON *document, const char *folder, struct error *error);
+struct settings *settings_keep(struct settings *settings);
+void settings_release(struct settings *settings);
+
+/* `settings` may be NULL. */
+struct camera_view settings_camera(const struct settings *settings, const char *name);
+
+/* Fails with ENOENT, and the names that there are. */
+const struct item *settings_find(struct items map, const char *noun, const char *name,
+                                 struct error *error);
+
+bool same_source(const struct camera_view *first, const struct camera_view *second);
+bool same_privacy(const struct camera_view *first, const struct camera_view *second);
+bool same_camera(const struct camera_view *first, const struct camera_view *second);

@@ -1,0 +1,70 @@
+/* An engine runs plans. The CUDA and the CPU engine give the same bytes.
+ *
+ * Any thread may create and destroy queues and programs, off the frame path. One thread at a time
+ * uses a queue and the programs submitted to it, and nothing that it calls allocates. */
+#pragma once
+
+#include "core/memory.h"
+#include "gpu/plan.h"
+
+#define MAX_STREAMS 16
+
+/* One frame through one program. Addresses are the `device` ones of their mappings, and the
+ * memory stays untouched until wait() returns. */
+struct job {
+    const uint8_t *input;
+    const uint8_t *mask;   /* a bitmask of the frame's size, after plan_fit_mask() */
+    uint64_t mask_version; /* equal versions are equal masks, and are fetched once; 0 is unique */
+    uint8_t *output;
+
+    /* Each slot always has the same `output`, which nothing else writes: the program remembers
+     * what is stale in it, and rewrites only that and what the mask covers. */
+    uint32_t slot;
+};
+
+struct bus_bytes {
+    uint64_t read;
+    uint64_t written;
+};
+
+struct program_options {
+    uint32_t slots;
+    bool without_prefetch; /* for the benchmark */
+};
+
+struct engine {
+    const char *name;
+    const struct allocator *allocator;
+
+    /* Once, before all else. Names the hardware in `description`. */
+    bool (*start)(char *description, size_t size, struct error *error);
+
+    /* A ring of streams. Each carries one job at a time. */
+    void *(*queue_create)(unsigned streams, struct error *error);
+    void (*queue_destroy)(void *queue);
+
+    /* A plan, with its state. Its jobs take effect in the order of their submission. */
+    void *(*program_create)(const struct plan *plan, struct program_options options,
+                            struct error *error);
+    void (*program_destroy)(void *program);
+
+    /* After either of these fails, the engine is beyond use and the job's output is undefined. */
+    bool (*submit)(void *queue, unsigned stream, void *program, const struct job *job,
+                   struct error *error);
+    bool (*wait)(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error);
+
+    /* Whether wait() would return at once. */
+    bool (*is_done)(void *queue, unsigned stream);
+};
+
+extern const struct engine cpu_engine;
+extern const struct engine cuda_engine; /* only in builds with CUDA */
+
+struct engine_choice {
+    const struct engine *engine;
+    char device[320];
+    char reason[768];
+};
+
+/* Starts the engine called `name`, or for "auto" the best that starts. */
+bool engine_choose(const char *name, struct engine_choice *choice, struct error *error);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/base.h"
+
+/* Both engines are built without fused multiply-add, which would round differently. */
+PORTABLE float linear_apply(float value, float gain, float offset, float unused)
+{
+    (void)unused;
+    return value * gain + offset;
+}

@@ -1,0 +1,169 @@
+/* Readers: waiting for frames, and following a pipeline from ring to ring. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/timerfd.h>
+
+#include "core/clock.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "core/wait.h"
+#include "ipc/client/connection.h"
+#include "ipc/client/ring_view.h"
+
+#define ATTACH_TIMEOUT_MS 2000
+#define RETRY_US 50000
+
+struct frisket_reader {
+    struct frisket *daemon;
+    cJSON *params; /* of frames.open */
+    enum frisket_mode mode;
+    struct ring_view *view; /* NULL while detached */
+    int wake_fd;
+    int retry_fd; /* a timer that runs while detached */
+    int epoll_fd; /* over those two */
+    int64_t last_wait_us;
+    bool is_opened; /* later rings are read from their start */
+};
+
+static void set_retry(struct frisket_reader *reader, int64_t after_us)
+{
+    struct itimerspec timer = {.it_value = timespec_from_us(after_us)};
+    timerfd_settime(reader->retry_fd, 0, &timer, NULL);
+}
+
+static void detach(struct frisket_reader *reader)
+{
+    /* A forked child could otherwise keep the closed socket in the set. */
+    if (reader->wake_fd >= 0)
+        epoll_ctl(reader->epoll_fd, EPOLL_CTL_DEL, reader->wake_fd, NULL);
+    close_fd(&reader->wake_fd);
+    ring_view_leave(reader->view);
+    reader->view = NULL;
+}
+
+static int adopt_ring(struct frisket_reader *reader, struct reply *reply)
+{
+    if (reply->fd_count != 3)
+        return failure(FRISKET_SYSTEM, "the ring's descriptors did not arrive; too many are open");
+    int result = ring_view_open(reply->fds[0], reply->fds[1], &reader->view);
+    if (result != FRISKET_OK)
+        return result;
+    reader->wake_fd = reply->fds[2];
+    reply->fds[2] = -1;
+    if (epoll_ctl(reader->epoll_fd, EPOLL_CTL_ADD, reader->wake_fd,
+                  &(struct epoll_event){.events = EPOLLIN}) < 0) {
+        detach(reader);
+        return failure(FRISKET_SYSTEM, "cannot watch the ring's socket");
+    }
+    uint64_t newest = reply_number(reply->result, "newest");
+    /* A camera that has stopped left its last frame in the ring, and that is no news. */
+    bool is_fresh = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(reply->result, "streaming"));
+    if (reader->mode == FRISKET_LATEST)
+        reader->view->last_stamp = newest > 0 && is_fresh ? newest - 1 : newest;
+    else
+        reader->view->last_stamp = reader->is_opened ? 0 : newest;
+    reader->view->counts_missed = reader->mode == FRISKET_NEXT;
+    return FRISKET_OK;
+}
+
+/* FRISKET_TIMEOUT if the pipeline has no ring yet. */
+static int attach(struct frisket_reader *reader)
+{
+    struct reply reply;
+    int result =
+        connection_call(reader->daemon, "frames.open", reader->params, ATTACH_TIMEOUT_MS, &reply);
+    if (result == FRISKET_OK)
+        result = adopt_ring(reader, &reply);
+    else if (reply.code == RPC_NOT_READY)
+        result = FRISKET_TIMEOUT;
+    else
+        connection_drop(reader->daemon);
+    reply_finish(&reply);
+    set_retry(reader, result == FRISKET_OK ? 0 : RETRY_US);
+    return result;
+}
+
+int frisket_reader_open(struct frisket *daemon, const char *pipeline, enum frisket_mode mode,
+                        struct frisket_reader **opened)
+{
+    *opened = NULL;
+    struct frisket_reader *reader = malloc(sizeof *reader);
+    if (!reader)
+        return failure(FRISKET_SYSTEM, "out of memory");
+    *reader = (struct frisket_reader){
+        .daemon = connection_create(connection_path(daemon)),
+        .params = cJSON_CreateObject(),
+        .mode = mode,
+        .wake_fd = -1,
+        .retry_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
+        .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+        .last_wait_us = NEVER,
+    };
+    int result = FRISKET_OK;
+    if (!reader->daemon || !cJSON_AddStringToObject(reader->params, "pipeline", pipeline) ||
+        epoll_ctl(reader->epoll_fd, EPOLL_CTL_ADD, reader->retry_fd,
+                  &(struct epoll_event){.events = EPOLLIN}) < 0)
+        result = failure(FRISKET_SYSTEM, "out of memory or descriptors");
+    else
+        result = attach(reader);
+    if (result != FRISKET_OK && result != FRISKET_TIMEOUT) {
+        frisket_reader_close(reader);
+        return result;
+    }
+    reader->is_opened = true;
+    *opened = reader;
+    return FRISKET_OK;
+}
+
+void frisket_reader_close(struct frisket_reader *reader)
+{
+    if (!reader)
+        return;
+    detach(reader);
+    close_fd(&reader->retry_fd);
+    close_fd(&reader->epoll_fd);
+    frisket_close(reader->daemon);
+    cJSON_Delete(reader->params);
+    free(reader);
+}
+
+int frisket_reader_fd(const struct frisket_reader *reader)
+{
+    return reader->epoll_fd;
+}
+
+/* Empties the socket first, so that a frame published after the look always leaves it readable. */
+static int take(struct frisket_reader *reader, struct frisket_frame *frame)
+{
+    if (reader->view) {
+        char wakes[256];
+        ssize_t length = recv(reader->wake_fd, wakes, sizeof wakes, MSG_DONTWAIT);
+        bool has_ended = length == 0 || (length < 0 && errno != EAGAIN);
+        if ((!has_ended || reader->mode == FRISKET_NEXT) &&
+            ring_view_take(reader->view, reader->mode, frame))
+            return FRISKET_OK;
+        if (!has_ended)
+            return failure(FRISKET_TIMEOUT, "the pipeline published no frame in time");
+        detach(reader);
+    }
+    int result = attach(reader);
+    return result == FRISKET_OK ? take(reader, frame) : result;
+}
+
+int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
+                           struct frisket_frame *frame)
+{
+    int64_t deadline_us = deadline_after(timeout_ms);
+    frame->hold.ring = NULL;
+    for (;;) {
+        int result = take(reader, frame);
+        bool may_pass = result == FRISKET_TIMEOUT || result == FRISKET_NO_DAEMON;
+        if (!may_pass || clock_us() >= deadline_us)
+            return result;
+        struct pollfd news = {reader->view ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
+        if (wait_for_frames(&news, 1, deadline_us, &reader->last_wait_us) < 0)
+            return failure(FRISKET_INTERRUPTED, "interrupted by a signal");
+    }
+}

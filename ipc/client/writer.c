@@ -1,0 +1,210 @@
+/* Writers of frames and of masks. Both borrow buffers from the daemon and commit them. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "core/clock.h"
+#include "core/inbox_wire.h"
+#include "core/memory.h"
+#include "core/text.h"
+#include "core/wait.h"
+#include "ipc/client/connection.h"
+
+#define MOST_BUFFERS 64
+#define OPEN_TIMEOUT_MS 10000
+
+/* A camera may still be opening, or reading the last commits of a writer that has just left. */
+#define NOT_READY_MS 5000
+#define BUSY_MS 500
+#define RETRY_MS 5
+
+struct frisket_writer {
+    uint8_t *memory;
+    size_t size;
+    int socket;
+    bool is_feed;
+    bool drops_when_full;
+    uint64_t dropped;
+    uint64_t acquired; /* a bit a buffer */
+    int64_t last_wait_us;
+    uint32_t count;
+    struct frisket_buffer buffers[MOST_BUFFERS];
+};
+
+static struct frisket_plane read_plane(const cJSON *plane, uint8_t *buffer)
+{
+    return (struct frisket_plane){
+        .data = buffer + reply_number(plane, "offset"),
+        .stride = reply_number(plane, "stride"),
+        .row_bytes = reply_number(plane, "row_bytes"),
+        .rows = reply_number(plane, "rows"),
+    };
+}
+
+static bool has_text(const cJSON *object, const char *key, const char *text)
+{
+    const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    return value && strcmp(value, text) == 0;
+}
+
+static void read_picture(const cJSON *grant, uint8_t *buffer, struct frisket_picture *picture)
+{
+    const char *format = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(grant, "format"));
+    const cJSON *planes = cJSON_GetObjectItemCaseSensitive(grant, "planes");
+    text_copy(picture->format, sizeof picture->format, format ? format : "");
+    picture->width = (uint32_t)reply_number(grant, "width");
+    picture->height = (uint32_t)reply_number(grant, "height");
+    picture->color_matrix = has_text(grant, "color_matrix", "bt709");
+    picture->color_range = has_text(grant, "color_range", "full");
+    picture->planes = (uint32_t)MIN(cJSON_GetArraySize(planes), 3);
+    for (uint32_t index = 0; index < picture->planes; index++)
+        picture->plane[index] = read_plane(cJSON_GetArrayItem(planes, (int)index), buffer);
+    picture->mask = read_plane(cJSON_GetObjectItemCaseSensitive(grant, "mask"), buffer);
+}
+
+static int adopt_buffers(struct reply *reply, struct frisket_writer **opened)
+{
+    if (reply->fd_count != 2)
+        return failure(FRISKET_SYSTEM,
+                       "the buffers' descriptors did not arrive; too many are open");
+    struct frisket_writer *writer = calloc(1, sizeof *writer);
+    if (!writer)
+        return failure(FRISKET_SYSTEM, "out of memory");
+    writer->memory = map_shared(reply->fds[0], PROT_READ | PROT_WRITE, &writer->size);
+    if (!writer->memory) {
+        free(writer);
+        return FRISKET_SYSTEM;
+    }
+    writer->socket = reply->fds[1];
+    reply->fds[1] = -1;
+    writer->is_feed = cJSON_HasObjectItem(reply->result, "planes");
+    writer->drops_when_full = has_text(reply->result, "when_full", "drop");
+    writer->last_wait_us = NEVER;
+    writer->count = (uint32_t)MIN(reply_number(reply->result, "buffers"), MOST_BUFFERS);
+    for (uint32_t index = 0; index < writer->count; index++) {
+        writer->buffers[index].index = index;
+        read_picture(reply->result,
+                     writer->memory + index * reply_number(reply->result, "buffer_bytes"),
+                     &writer->buffers[index].picture);
+    }
+    *opened = writer;
+    return FRISKET_OK;
+}
+
+/* Takes `params`. */
+static int open_writer(struct frisket *daemon, const char *method, cJSON *params,
+                       struct frisket_writer **writer)
+{
+    *writer = NULL;
+    struct reply reply;
+    int result = FRISKET_OK;
+    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
+        result = connection_call(daemon, method, params, OPEN_TIMEOUT_MS, &reply);
+        if (!(reply.code == RPC_NOT_READY && waited_ms < NOT_READY_MS) &&
+            !(reply.code == RPC_BUSY && waited_ms < BUSY_MS))
+            break;
+        reply_finish(&reply);
+        wait_for_fds(NULL, 0, deadline_after(RETRY_MS));
+    }
+    if (result == FRISKET_OK)
+        result = adopt_buffers(&reply, writer);
+    reply_finish(&reply);
+    cJSON_Delete(params);
+    return result;
+}
+
+static cJSON *name_target(const char *camera, const char *key, const char *name)
+{
+    cJSON *params = cJSON_CreateObject();
+    cJSON_AddStringToObject(params, "camera", camera);
+    if (name)
+        cJSON_AddStringToObject(params, key, name);
+    return params;
+}
+
+int frisket_feed_open(struct frisket *daemon, const char *camera, const char *mask_name,
+                      struct frisket_writer **writer)
+{
+    return open_writer(daemon, "feed.open", name_target(camera, "mask", mask_name), writer);
+}
+
+int frisket_mask_open(struct frisket *daemon, const char *camera, const char *name,
+                      const struct frisket_mask_options *options, struct frisket_writer **writer)
+{
+    cJSON *params = name_target(camera, "name", name);
+    if (options && options->width > 0)
+        cJSON_AddNumberToObject(params, "width", options->width);
+    if (options && options->height > 0)
+        cJSON_AddNumberToObject(params, "height", options->height);
+    if (options && options->is_bytes)
+        cJSON_AddStringToObject(params, "format", "bytes");
+    return open_writer(daemon, "mask.open", params, writer);
+}
+
+void frisket_writer_close(struct frisket_writer *writer)
+{
+    if (!writer)
+        return;
+    close_fd(&writer->socket);
+    munmap(writer->memory, writer->size);
+    free(writer);
+}
+
+struct frisket_buffer *frisket_writer_buffer(struct frisket_writer *writer, uint32_t index)
+{
+    return index < writer->count ? &writer->buffers[index] : NULL;
+}
+
+static int closed(void)
+{
+    return failure(FRISKET_CLOSED, "the daemon has stopped, or the camera or step has changed");
+}
+
+int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
+                           struct frisket_buffer **buffer)
+{
+    *buffer = NULL;
+    int64_t deadline_us = deadline_after(timeout_ms);
+    struct inbox_lend lend;
+    ssize_t length = 0;
+    while ((length = recv(writer->socket, &lend, sizeof lend, MSG_DONTWAIT)) < 0 &&
+           errno == EAGAIN) {
+        if (writer->drops_when_full) {
+            writer->dropped++;
+            return failure(FRISKET_FULL, "no buffer is free, so the frame is dropped");
+        }
+        int ready = wait_for_frames(&(struct pollfd){writer->socket, POLLIN, 0}, 1, deadline_us,
+                                    &writer->last_wait_us);
+        if (ready < 0)
+            return failure(FRISKET_INTERRUPTED, "interrupted by a signal");
+        if (ready == 0)
+            return failure(FRISKET_TIMEOUT, "no buffer came free in time");
+    }
+    if (length != sizeof lend || lend.buffer >= writer->count)
+        return closed();
+    struct frisket_buffer *lent = &writer->buffers[lend.buffer];
+    *lent = (struct frisket_buffer){.picture = lent->picture, .index = lend.buffer};
+    writer->acquired |= (uint64_t)1 << lend.buffer;
+    *buffer = lent;
+    return FRISKET_OK;
+}
+
+int frisket_writer_commit(struct frisket_writer *writer, struct frisket_buffer *buffer)
+{
+    if (buffer->index >= writer->count || !(writer->acquired >> buffer->index & 1))
+        return failure(FRISKET_REFUSED, "the buffer was not acquired, or is already committed");
+    struct inbox_commit commit = {
+        .buffer = buffer->index,
+        .flags = (buffer->has_mask ? COMMIT_HAS_MASK : 0) |
+                 (buffer->timestamp_us ? COMMIT_HAS_TIMESTAMP : 0),
+        .key = writer->is_feed ? buffer->tag : buffer->sequence,
+        .timestamp_us = buffer->timestamp_us,
+        .dropped = writer->dropped,
+    };
+    writer->acquired &= ~((uint64_t)1 << buffer->index);
+    writer->dropped = 0;
+    if (send(writer->socket, &commit, sizeof commit, MSG_NOSIGNAL) != sizeof commit)
+        return closed();
+    return FRISKET_OK;
+}

@@ -1,0 +1,43 @@
+/* frisketctl's commands. Each returns the exit status. */
+#pragma once
+
+#include "core/error.h"
+#include "core/image.h"
+#include "ipc/client/frisket.h"
+
+enum exit_status {
+    EXIT_DONE,
+    EXIT_FAILED,
+    EXIT_USAGE,
+    EXIT_NO_DAEMON
+};
+
+struct invocation {
+    struct frisket *daemon;
+    char **words; /* the arguments that are not options; NULL after the last */
+    bool json;
+    bool raw;
+    long frames; /* 0 for no limit */
+    double fps;  /* 0 if not given */
+    const char *mask_name;
+    bool is_mask;
+};
+
+int run_status(const struct invocation *invocation);
+int run_config(const struct invocation *invocation);
+int run_set(const struct invocation *invocation);
+int run_remove(const struct invocation *invocation);
+int run_patch(const struct invocation *invocation);
+int run_call(const struct invocation *invocation);
+int run_watch(const struct invocation *invocation);
+int run_cat(const struct invocation *invocation);
+int run_snapshot(const struct invocation *invocation);
+int run_feed(const struct invocation *invocation);
+
+/* These print to standard error, and return the status to exit with. */
+int complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);
+int complain_of_result(int result);
+int complain_of_error(enum exit_status status, const char *subject, const struct error *error);
+
+/* The layout of a picture, counted from its first plane. Its format is NULL if it is unknown. */
+struct image_layout layout_of_picture(const struct frisket_picture *picture);

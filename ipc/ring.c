@@ -1,0 +1,344 @@
+#include "ipc/ring.h"
+
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+
+#include "core/clock.h"
+#include "core/text.h"
+
+/* How often a claim gives way to a reader that has just taken the same slot. */
+#define CLAIM_ATTEMPTS 4
+
+#define NOT_HELD UINT32_MAX
+
+struct reader {
+    struct reader *next;
+    uint64_t client;
+    pid_t pid;
+    struct shared_memory page;
+    int wake_fd;
+    uint64_t broken_holds;
+};
+
+struct slot_parts {
+    size_t results;
+    size_t mask;
+    size_t pixels;
+    size_t size;
+};
+
+struct ring {
+    struct shared_memory memory;
+    struct ring_header *header;
+    struct image_layout layout;
+    struct slot_parts parts;
+    uint64_t claimed_slots; /* a bit each */
+
+    pthread_mutex_t lock; /* over the readers */
+    struct reader *readers;
+    size_t reader_count;
+};
+
+static struct slot_parts slot_parts(const struct image_layout *layout)
+{
+    struct slot_parts parts = {.results = round_up(sizeof(struct ring_slot), 256)};
+    parts.mask = round_up(parts.results + RESULTS_SIZE, 256);
+    parts.pixels =
+        round_to_pages(parts.mask + bitmask_bytes(layout->shape.width, layout->shape.height));
+    parts.size = round_to_pages(parts.pixels + layout->size);
+    return parts;
+}
+
+size_t ring_bytes(const struct image_layout *layout, uint32_t slots)
+{
+    return round_to_pages(sizeof(struct ring_header)) + slots * slot_parts(layout).size;
+}
+
+struct ring *ring_create(const struct image_layout *layout, uint32_t slots,
+                         const struct allocator *allocator, struct error *error)
+{
+    struct ring *ring = allocate(1, sizeof *ring, error);
+    if (!ring || !shared_memory_init(&ring->memory, "frisket-ring", ring_bytes(layout, slots),
+                                     SHARED_READ_ONLY, allocator, error)) {
+        free(ring);
+        return NULL;
+    }
+    pthread_mutex_init(&ring->lock, NULL);
+    ring->layout = *layout;
+    ring->parts = slot_parts(layout);
+    ring->header = (struct ring_header *)ring->memory.mapping.host;
+    memcpy(ring->header->magic, RING_MAGIC, sizeof RING_MAGIC);
+    ring->header->version = RING_VERSION;
+    ring->header->slots = slots;
+    ring->header->first_slot = round_to_pages(sizeof(struct ring_header));
+    ring->header->slot_bytes = ring->parts.size;
+    return ring;
+}
+
+static void destroy_readers(struct reader *reader)
+{
+    while (reader) {
+        struct reader *next = reader->next;
+        shared_memory_finish(&reader->page);
+        close_fd(&reader->wake_fd);
+        free(reader);
+        reader = next;
+    }
+}
+
+void ring_destroy(struct ring *ring)
+{
+    destroy_readers(ring->readers);
+    shared_memory_finish(&ring->memory);
+    free(ring);
+}
+
+bool ring_fits(const struct ring *ring, const struct image_layout *layout, uint32_t slots)
+{
+    const struct image_shape *own = &ring->layout.shape;
+    return ring->header->slots == slots && own->format == layout->shape.format &&
+           own->width == layout->shape.width && own->height == layout->shape.height;
+}
+
+static struct reader_page *page_of(const struct reader *reader)
+{
+    return (struct reader_page *)reader->page.mapping.host;
+}
+
+/* A hold names its frame, so one that was broken, or is mere scribble, counts for nothing. */
+static bool holds(const struct ring *ring, const struct reader *reader, uint32_t slot)
+{
+    uint64_t stamp = atomic_load_explicit(&ring->header->stamps[slot], memory_order_relaxed);
+    return stamp != 0 && atomic_load(&page_of(reader)->held[slot]) == stamp;
+}
+
+static uint64_t held_slots(const struct ring *ring, const struct reader *reader)
+{
+    uint64_t held = 0;
+    for (uint32_t slot = 0; slot < ring->header->slots; slot++)
+        held |= (uint64_t)holds(ring, reader, slot) << slot;
+    return held;
+}
+
+/* Picks the slot whose most modest holder has the most holds, and of those the oldest. */
+static int pick_slot(const struct ring *ring, bool *is_held)
+{
+    const struct ring_header *header = ring->header;
+    uint32_t fewest_holds[RING_MAX_SLOTS];
+    memset(fewest_holds, 0xff, sizeof fewest_holds);
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
+        uint64_t held = held_slots(ring, reader);
+        uint32_t count = (uint32_t)__builtin_popcountll(held);
+        for (; held; held &= held - 1)
+            fewest_holds[__builtin_ctzll(held)] = MIN(fewest_holds[__builtin_ctzll(held)], count);
+    }
+    int best = -1;
+    for (uint32_t slot = 0; slot < header->slots; slot++) {
+        uint64_t stamp = header->stamps[slot];
+        if (ring->claimed_slots >> slot & 1 || (stamp != 0 && stamp == header->newest))
+            continue;
+        if (best < 0 || fewest_holds[slot] > fewest_holds[best] ||
+            (fewest_holds[slot] == fewest_holds[best] && stamp < header->stamps[best]))
+            best = (int)slot;
+    }
+    *is_held = best >= 0 && fewest_holds[best] != NOT_HELD;
+    return best;
+}
+
+static bool anyone_holds(const struct ring *ring, uint32_t slot)
+{
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
+        if (holds(ring, reader, slot))
+            return true;
+    return false;
+}
+
+static void invalidate(struct ring *ring, uint32_t slot)
+{
+    for (struct reader *reader = ring->readers; reader; reader = reader->next)
+        reader->broken_holds += holds(ring, reader, slot);
+    atomic_store(&ring->header->stamps[slot], 0);
+    /* No write to the slot may be seen before that one. */
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* The daemon names its slot and then looks at the holds; a reader writes its hold and then looks
+ * at that name. At least one of the two sees the other, and gives way. */
+static int claim_locked(struct ring *ring, bool may_break)
+{
+    int slot = -1;
+    for (int attempt = 1; attempt <= CLAIM_ATTEMPTS; attempt++) {
+        bool is_held = false;
+        slot = pick_slot(ring, &is_held);
+        if (slot < 0 || (is_held && !may_break)) {
+            slot = -1;
+            break;
+        }
+        atomic_store(&ring->header->claimed, (uint64_t)slot + 1);
+        if (is_held || !anyone_holds(ring, (uint32_t)slot))
+            break;
+    }
+    if (slot >= 0)
+        invalidate(ring, (uint32_t)slot);
+    atomic_store(&ring->header->claimed, 0);
+    return slot;
+}
+
+bool ring_claim(struct ring *ring, bool may_break, struct slot_view *slot)
+{
+    pthread_mutex_lock(&ring->lock);
+    int index = claim_locked(ring, may_break);
+    pthread_mutex_unlock(&ring->lock);
+    if (index < 0)
+        return false;
+    ring->claimed_slots |= (uint64_t)1 << index;
+    size_t offset = ring->header->first_slot + (size_t)index * ring->parts.size;
+    uint8_t *host = ring->memory.mapping.host + offset;
+    uint8_t *device = ring->memory.mapping.device + offset;
+    const struct image_shape *shape = &ring->layout.shape;
+    *slot = (struct slot_view){
+        .index = (uint32_t)index,
+        .header = (struct ring_slot *)host,
+        .mask = bitmask_view(host + ring->parts.mask, shape->width, shape->height),
+        .pixels = host + ring->parts.pixels,
+        .device_mask = device + ring->parts.mask,
+        .device_pixels = device + ring->parts.pixels,
+    };
+    return true;
+}
+
+static void describe_layout(const struct ring *ring, const struct image_shape *shape,
+                            struct ring_slot *header)
+{
+    text_copy(header->format, sizeof header->format, shape->format->name);
+    header->width = shape->width;
+    header->height = shape->height;
+    header->color_matrix = shape->matrix;
+    header->color_range = shape->range;
+    header->planes = shape->format->planes;
+    for (unsigned index = 0; index < header->planes; index++) {
+        const struct plane_layout *plane = &ring->layout.plane[index];
+        header->plane[index] = (struct ring_plane){ring->parts.pixels + plane->offset,
+                                                   plane->stride, plane->row_bytes, plane->rows, 0};
+    }
+    header->mask_offset = ring->parts.mask;
+    header->mask_stride = (uint32_t)bitmask_bytes(shape->width, 1);
+    header->results_offset = ring->parts.results;
+}
+
+void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape,
+                  const struct results *results)
+{
+    describe_layout(ring, shape, slot->header);
+    memcpy((char *)slot->header + ring->parts.results, results->text, results->length + 1);
+    slot->header->results_length = (uint32_t)results->length;
+    slot->header->published_us = clock_us();
+
+    uint64_t stamp = ring->header->newest + 1;
+    atomic_store(&ring->header->stamps[slot->index], stamp);
+    atomic_store(&ring->header->newest, stamp);
+    ring->claimed_slots &= ~((uint64_t)1 << slot->index);
+
+    /* A socket, since a reader could make a shared eventfd block. If it is full, it is readable. */
+    pthread_mutex_lock(&ring->lock);
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
+        send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    pthread_mutex_unlock(&ring->lock);
+}
+
+void ring_wipe(struct ring *ring)
+{
+    pthread_mutex_lock(&ring->lock);
+    for (uint32_t slot = 0; slot < ring->header->slots; slot++)
+        invalidate(ring, slot);
+    pthread_mutex_unlock(&ring->lock);
+    memset(ring->memory.mapping.host + ring->header->first_slot, 0,
+           ring->header->slots * ring->parts.size);
+}
+
+static bool connect_reader(struct ring *ring, struct reader *reader, struct reader_grant *grant,
+                           struct error *error)
+{
+    if (!shared_memory_init(&reader->page, "frisket-reader", sizeof(struct reader_page),
+                            SHARED_WRITABLE, &host_allocator, error))
+        return false;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return fail_errno(error, "cannot create a socket");
+    reader->wake_fd = ends[0];
+    int least = 1; /* the kernel raises it to a few messages */
+    setsockopt(reader->wake_fd, SOL_SOCKET, SO_SNDBUF, &least, sizeof least);
+    shutdown(reader->wake_fd, SHUT_RD);
+    int ring_fd = fcntl(ring->memory.fd, F_DUPFD_CLOEXEC, 0);
+    if (ring_fd < 0) {
+        error_set_errno(error, "cannot share the ring");
+        close_fd(&ends[1]);
+        return false;
+    }
+    *grant = (struct reader_grant){{ring_fd, reader->page.fd, ends[1]}, ring->header->newest};
+    reader->page.fd = -1;
+    page_of(reader)->last_read = grant->newest;
+    return true;
+}
+
+bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
+                     struct error *error)
+{
+    if (ring->reader_count == RING_MAX_READERS)
+        return fail(error, EBUSY, "the pipeline has %d readers, which is the limit",
+                    RING_MAX_READERS);
+    struct reader *reader = allocate(1, sizeof *reader, error);
+    if (!reader)
+        return false;
+    *reader = (struct reader){.client = client, .pid = pid, .wake_fd = -1};
+    if (!connect_reader(ring, reader, grant, error)) {
+        destroy_readers(reader);
+        return false;
+    }
+    pthread_mutex_lock(&ring->lock);
+    reader->next = ring->readers;
+    ring->readers = reader;
+    ring->reader_count++;
+    pthread_mutex_unlock(&ring->lock);
+    return true;
+}
+
+void ring_remove_readers(struct ring *ring, uint64_t client)
+{
+    struct reader *removed = NULL;
+    pthread_mutex_lock(&ring->lock);
+    for (struct reader **link = &ring->readers; *link;) {
+        struct reader *reader = *link;
+        if (reader->client != client) {
+            link = &reader->next;
+            continue;
+        }
+        *link = reader->next;
+        reader->next = removed;
+        removed = reader;
+        ring->reader_count--;
+    }
+    pthread_mutex_unlock(&ring->lock);
+    destroy_readers(removed);
+}
+
+size_t ring_list_readers(struct ring *ring, struct reader_status *readers)
+{
+    size_t count = 0;
+    pthread_mutex_lock(&ring->lock);
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
+        uint64_t last_read = page_of(reader)->last_read;
+        uint64_t newest = ring->header->newest;
+        readers[count++] = (struct reader_status){
+            .pid = reader->pid,
+            .lag = newest - MIN(last_read, newest),
+            .holds = (unsigned)__builtin_popcountll(held_slots(ring, reader)),
+            .broken_holds = reader->broken_holds,
+        };
+    }
+    pthread_mutex_unlock(&ring->lock);
+    return count;
+}
