@@ -109,8 +109,12 @@ static enum source_result acquire(struct source *source, struct frame *frame, st
     frame->driver_sequence = camera->frames + commit.dropped;
     frame->clock = commit.flags & COMMIT_HAS_TIMESTAMP ? CLOCK_OF_SOURCE : CLOCK_OF_HOST;
     frame->timestamp_us = commit.flags & COMMIT_HAS_TIMESTAMP ? commit.timestamp_us : clock_us();
-    if (commit.flags & COMMIT_HAS_MASK)
+    if (commit.flags & COMMIT_HAS_MASK) {
         frame->mask = (const uint64_t *)(frame->memory.host + camera->mask_offset);
+        outline_fill(&frame->mask_outline, source->layout.shape.width, source->layout.shape.height);
+        for (size_t row = 0; row < OUTLINE_ROWS; row++)
+            frame->mask_outline.rows[row] &= commit.outline_rows[row];
+    }
     camera->frames = frame->driver_sequence + 1;
     source->dropped[DROP_FULL] += commit.dropped;
     return SOURCE_FRAME;

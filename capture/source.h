@@ -5,6 +5,7 @@
 
 #include "core/image.h"
 #include "core/memory.h"
+#include "core/outline.h"
 #include "core/params.h"
 
 #define MAX_BUFFERS 64
@@ -52,6 +53,7 @@ struct frame {
     enum frame_clock clock;
     uint64_t tag;
     const uint64_t *mask; /* a bitmask that came with the frame, not trimmed; or NULL */
+    struct outline mask_outline;
     char mask_name[NAME_SIZE];
 };
 

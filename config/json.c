@@ -161,7 +161,7 @@ cJSON *json_read_file(const char *path, struct error *error)
         else if (length > JSON_MAX_FILE_BYTES)
             error_set(error, EINVAL, "the file is over the limit of %d bytes", JSON_MAX_FILE_BYTES);
         else if (strspn(text, " \t\r\n") == length)
-            error_set(error, EINVAL, "the file is empty; the smallest config is {}");
+            error_set(error, EINVAL, "the file is empty; JSON starts with {");
         else
             value = json_parse(text, length, error);
     }

@@ -2,7 +2,7 @@
  * socket. They alone say who owns each shared buffer, so the memory holds nothing to trust. */
 #pragma once
 
-#include <stdint.h>
+#include "core/outline.h"
 
 /* To the writer: this buffer is yours until you commit it. */
 struct inbox_lend {
@@ -21,4 +21,5 @@ struct inbox_commit {
     uint64_t key; /* a frame's tag; or for a mask, the sequence of the frame that it is for */
     int64_t timestamp_us;
     uint64_t dropped; /* frames given up for want of a buffer since the last commit */
+    uint64_t outline_rows[OUTLINE_ROWS]; /* of a frame's mask; bits outside it are ignored */
 };

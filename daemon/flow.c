@@ -130,11 +130,12 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
     }
 
     /* The mask is made in the slot, where both the engine and the readers find it. */
+    struct outline *outline = &pipeline->slot_outlines[slot->index];
     uint64_t version = mask_chain_version(pipeline->mask);
     bool is_counted = pipeline->slots_with_mask != 0;
     results_clear(&flight->results);
     if (!(pipeline->slots_with_mask >> slot->index & 1)) {
-        mask_chain_run(pipeline->mask, input, &slot->mask);
+        mask_chain_run(pipeline->mask, input, &slot->mask, outline);
         plan_fit_mask(&pipeline->plan, &slot->mask);
         pipeline->slots_with_mask |= (uint64_t)(version != 0) << slot->index;
     }
@@ -143,6 +144,7 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
     struct job job = {
         .input = input->frame->memory.device,
         .mask = slot->device_mask,
+        .outline = outline,
         .mask_version = version,
         .output = slot->device_pixels,
         .slot = slot->index,
@@ -154,8 +156,7 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
 
     /* Counted while the GPU works. */
     if (!is_counted)
-        pipeline->coverage =
-            (double)bitmask_count(&slot->mask) / ((double)slot->mask.width * slot->mask.height);
+        pipeline->coverage = outline_coverage(outline, &slot->mask);
     flight->coverage = pipeline->coverage;
 }
 

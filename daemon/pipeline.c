@@ -11,6 +11,8 @@ static void destroy_ring(void *ring)
 static void release_parts(struct pipeline *pipeline)
 {
     mask_chain_destroy(pipeline->mask);
+    free(pipeline->slot_outlines);
+    pipeline->slot_outlines = NULL;
     shared_release(pipeline->program);
     shared_release(pipeline->ring);
     pipeline->mask = NULL;
@@ -107,6 +109,17 @@ static bool build_output(struct pipeline *pipeline, const struct pipeline_reques
     return pipeline->program != NULL;
 }
 
+static bool build_outlines(struct pipeline *pipeline, const struct pipeline_request *request,
+                           struct error *error)
+{
+    const struct image_shape *shape = &request->layout->shape;
+    size_t slots = (size_t)((const struct pipeline_settings *)request->item->common)->slots;
+    pipeline->slot_outlines = allocate(slots, sizeof(struct outline), error);
+    for (size_t slot = 0; pipeline->slot_outlines && slot < slots; slot++)
+        outline_fill(&pipeline->slot_outlines[slot], shape->width, shape->height);
+    return pipeline->slot_outlines != NULL;
+}
+
 static bool build(struct pipeline *pipeline, const struct pipeline_request *request,
                   struct error *error)
 {
@@ -116,7 +129,8 @@ static bool build(struct pipeline *pipeline, const struct pipeline_request *requ
                fail_within(error, "mask");
     return make_plan(&pipeline->plan, request->item, request->layout, request->cover, error) &&
            build_mask(pipeline, request, error) &&
-           (!request->engine || build_output(pipeline, request, error));
+           (!request->engine ||
+            (build_outlines(pipeline, request, error) && build_output(pipeline, request, error)));
 }
 
 static struct shared *start_track(struct error *error)

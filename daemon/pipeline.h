@@ -26,6 +26,8 @@ struct pipeline {
     struct shared *ring;
     struct shared *program;
 
+    struct outline *slot_outlines; /* of the mask in each slot */
+
     /* For a mask that never changes: which slots have it already, and its coverage. */
     uint64_t slots_with_mask;
     double coverage;

@@ -13,7 +13,8 @@
  * memory stays untouched until wait() returns. */
 struct job {
     const uint8_t *input;
-    const uint8_t *mask;   /* a bitmask of the frame's size, after plan_fit_mask() */
+    const uint8_t *mask;           /* a bitmask of the frame's size, after plan_fit_mask() */
+    const struct outline *outline; /* the mask's; read only during submit() */
     uint64_t mask_version; /* equal versions are equal masks, and are fetched once; 0 is unique */
     uint8_t *output;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/cover.h"
+#include "core/outline.h"
 #include "core/params.h"
 #include "gpu/point.h"
 
@@ -24,5 +25,5 @@ struct plan {
 /* An error's path starts within the list of ops. */
 bool plan_make(struct plan *plan, const struct plan_request *request, struct error *error);
 
-/* Turns a mask as drawn into the one that the output has. */
+/* Turns a mask as drawn into the one that the output has. It stays within its outline. */
 void plan_fit_mask(const struct plan *plan, struct bitmask *mask);

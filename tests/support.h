@@ -1,7 +1,9 @@
-/* Seeded inputs for the C tests and the benchmark. */
+/* Seeded inputs, and plans, for the C tests and the benchmark. */
 #pragma once
 
-#include "core/base.h"
+#include "config/validate.h"
+#include "gpu/ops/op.h"
+#include "gpu/plan.h"
 
 /* SplitMix64. */
 static inline uint64_t random_next(uint64_t *state)
@@ -30,4 +32,20 @@ static inline void random_fill(uint64_t *state, void *memory, size_t size, bool 
         ((float *)memory)[at] = random_fraction(state);
     for (size_t at = 0; !as_floats && at < size; at++)
         ((uint8_t *)memory)[at] = (uint8_t)random_next(state);
+}
+
+/* Takes `ops`, a JSON list, in place of the request's. */
+static inline bool plan_from_json(struct plan *plan, struct plan_request request, cJSON *ops,
+                                  struct error *error)
+{
+    static const struct param table[] = {
+        {"ops", PARAM_LIST, 0, "", 0, MAX_OPS, .family = &op_family}, {NULL}};
+    cJSON *config = cJSON_CreateObject();
+    cJSON_AddItemToObject(config, "ops", ops);
+    struct arena arena = {0};
+    bool planned = validate(config, table, &request.ops, "/", &arena, error) &&
+                   plan_make(plan, &request, error);
+    arena_finish(&arena);
+    cJSON_Delete(config);
+    return planned;
 }

@@ -95,6 +95,7 @@ void channel_post(struct channel *channel, const struct bitmask *mask, uint64_t 
     channel->newest = (channel->newest + 1) % POSTED_MASKS;
     struct posted_mask *posted = &channel->posted[channel->newest];
     mask_scale(&posted->mask, mask);
+    outline_trace(&posted->outline, &posted->mask);
     posted->sequence = sequence;
     posted->posted_us = clock_us();
 }

@@ -14,6 +14,7 @@ struct channel;
 
 struct posted_mask {
     struct bitmask mask; /* of the frame's size */
+    struct outline outline;
     uint64_t sequence;
     int64_t posted_us; /* 0 if there is none */
 };

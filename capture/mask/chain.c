@@ -20,7 +20,8 @@ struct mask_chain {
     struct link links[MAX_STEPS];
     size_t count;
     size_t first_varying;
-    struct bitmask base; /* what the links before that one give */
+    struct bitmask base;         /* what the links before that one give */
+    struct outline base_outline; /* if no link varies */
     bool base_is_empty;
     struct bitmask scratch;
     uint64_t version;
@@ -175,6 +176,7 @@ static bool draw_base(struct mask_chain *chain, const struct chain_request *requ
         }
         run_link(chain, link, NULL, &chain->base);
     }
+    outline_trace(&chain->base_outline, &chain->base);
     chain->version = ++last_version;
     return true;
 }
@@ -219,18 +221,31 @@ void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
     }
 }
 
-void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask)
+void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
+                    struct outline *outline)
 {
     const struct link *link = &chain->links[chain->first_varying];
-    if (chain->base_is_empty && link->step->class->kind.traits & STEP_DRAWS &&
-        link->combine == COMBINE_OR) {
-        link->step->class->run(link->step->state, input, mask);
+    const struct link *end = &chain->links[chain->count];
+    if (link == end) {
+        outline_copy(mask, outline, &chain->base, &chain->base_outline);
+        return;
+    }
+    const struct step *first = link->step;
+    bool starts_afresh = chain->base_is_empty && first->class->kind.traits & STEP_DRAWS &&
+                         link->combine == COMBINE_OR;
+    if (starts_afresh && link + 1 == end && first->class->replace) {
+        first->class->replace(first->state, input, mask, outline);
+        return;
+    }
+    if (starts_afresh) {
+        first->class->run(first->state, input, mask);
         link++;
     } else {
         bitmask_copy(mask, &chain->base);
     }
-    for (; link < chain->links + chain->count; link++)
+    for (; link < end; link++)
         run_link(chain, link, input, mask);
+    outline_trace(outline, mask);
 }
 
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape)

@@ -29,8 +29,9 @@ uint64_t mask_chain_version(const struct mask_chain *chain);
 void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
                       struct mask_readiness *readiness);
 
-/* Overwrites the whole mask. */
-void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask);
+/* Replaces a mask and its outline. */
+void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
+                    struct outline *outline);
 
 /* About how much memory a chain of these steps takes. */
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "capture/mask/board.h"
-#include "capture/mask/scale.h"
 #include "capture/mask/step.h"
 #include "core/clock.h"
 #include "core/text.h"
@@ -114,23 +113,30 @@ static enum mask_supply check(void *state, const struct mask_input *input,
     return client->params.missing == MISSING_DROP ? MASK_MISSING : MASK_STAND_IN;
 }
 
-static void run(void *state, const struct mask_input *input, struct bitmask *mask)
+static void replace(void *state, const struct mask_input *input, struct bitmask *mask,
+                    struct outline *outline)
 {
     struct client *client = state;
     const struct posted_mask *posted = find_posted(client, input);
     if (frame_has_mask(client, input)) {
         struct bitmask carried =
             bitmask_view((void *)input->frame->mask, mask->width, mask->height);
-        mask_scale(mask, &carried);
+        outline_copy(mask, outline, &carried, &input->frame->mask_outline);
         if (client->params.sync == SYNC_LATEST)
             channel_post(client->channel, mask, input->sequence);
     } else if (posted) {
-        bitmask_copy(mask, &posted->mask);
-    } else if (client->params.missing == MISSING_ALL) {
-        bitmask_fill(mask);
+        outline_copy(mask, outline, &posted->mask, &posted->outline);
     } else {
-        bitmask_clear(mask);
+        outline_fill(outline, mask->width, mask->height);
+        (client->params.missing == MISSING_ALL ? bitmask_fill : bitmask_clear)(mask);
     }
+}
+
+static void run(void *state, const struct mask_input *input, struct bitmask *mask)
+{
+    struct outline unknown;
+    outline_fill(&unknown, mask->width, mask->height);
+    replace(state, input, mask, &unknown);
 }
 
 const struct step_class client_step = {
@@ -140,5 +146,6 @@ const struct step_class client_step = {
     .destroy = destroy,
     .check = check,
     .run = run,
+    .replace = replace,
     .masks = POSTED_MASKS,
 };

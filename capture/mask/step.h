@@ -68,6 +68,11 @@ struct step_class {
      * `input` is NULL for a step that does not vary. */
     void (*run)(void *state, const struct mask_input *input, struct bitmask *mask);
 
+    /* Optional, and called instead of run() when no other step has a part in the mask: for a step
+     * that knows its mask's outline. `outline` is that of the old contents, and then of the new. */
+    void (*replace)(void *state, const struct mask_input *input, struct bitmask *mask,
+                    struct outline *outline);
+
     /* About how many masks' worth of memory it takes, for `--check`. */
     unsigned masks;
 };

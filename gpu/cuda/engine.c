@@ -4,14 +4,16 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/clock.h"
 #include "gpu/cuda/memory.h"
 #include "gpu/cuda/point_launch.h"
 
-/* Blocking adds about 50 us to a job that directly follows another, and nothing to one that
- * follows a pause. So wait() spins, for at most this long, only after a pause shorter than this. */
-#define BACK_TO_BACK_US 1000
+/* Waking from a blocking wait takes from 50 us to several times that, which is longer than most
+ * jobs. So wait() first spins for up to this long; but only one thread for each few cores does. */
+#define SPIN_LIMIT_US 500
+#define CORES_A_SPINNER 8
 
 /* Each report has a cache line of its own, since the host may spin on it. */
 #define REPORT_SPACING 64
@@ -21,14 +23,12 @@ struct lane {
     cudaEvent_t done;
     _Atomic unsigned long long *report;
     size_t extra_bytes_read; /* the job's mask and colours */
-    bool spins;
 };
 
 struct queue {
     struct lane lanes[MAX_STREAMS];
     struct mapping reports;
     unsigned long long *tallies;
-    int64_t last_done_us;
 };
 
 struct program {
@@ -40,6 +40,8 @@ struct program {
     struct color *colors;    /* on the device: each slot's copy of the cover's */
     cudaEvent_t last_job;    /* under `hold`, where each job needs the results of the last */
 };
+
+static _Atomic long free_spinners;
 
 static void queue_destroy(void *own)
 {
@@ -161,11 +163,24 @@ static void *program_create(const struct plan *plan, struct program_options opti
     return NULL;
 }
 
+static size_t outline_bytes(const struct point_launch *launch)
+{
+    const struct point_pass *pass = &launch->pass;
+    uint32_t bands_a_row = (1u << launch->outline.shift) / pass->band_height;
+    size_t columns = 0;
+    for (uint32_t band = 0; band < pass->bands; band += bands_a_row)
+        columns +=
+            (size_t)__builtin_popcountll(outline_row(&launch->outline, band * pass->band_height)) *
+            MIN(bands_a_row, pass->bands - band);
+    return columns * OUTLINE_COLUMN_PIXELS / 8;
+}
+
 /* Returns how many of the mask's bytes will cross the bus. */
 static size_t place_mask(struct program *program, const struct job *job)
 {
     struct point_launch *launch = &program->launch;
     uint8_t *resident = program->masks + job->slot * program->mask_bytes;
+    launch->outline = *job->outline;
     launch->mask = job->mask;
     launch->mask_copy = NULL;
     if (job->mask_version != 0) {
@@ -176,7 +191,7 @@ static size_t place_mask(struct program *program, const struct job *job)
         program->mask_versions[job->slot] = job->mask_version;
         launch->mask_copy = resident;
     }
-    return (size_t)launch->pass.bands * launch->mask_row_bytes;
+    return outline_bytes(launch);
 }
 
 /* The source is pageable, so the runtime has taken its copy by the time that this returns. */
@@ -203,7 +218,6 @@ static bool submit(void *own_queue, unsigned stream, void *own_program, const st
     launch->tally = queue->tallies + stream;
     launch->report = (void *)(queue->reports.device + (size_t)stream * REPORT_SPACING);
     lane->extra_bytes_read = place_mask(program, job);
-    lane->spins = clock_us() - queue->last_done_us < BACK_TO_BACK_US;
     atomic_store(lane->report, 0);
 
     cudaError_t status = cudaSuccess;
@@ -228,14 +242,12 @@ static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct err
 {
     struct queue *queue = own;
     struct lane *lane = &queue->lanes[stream];
-    if (getenv("T_EVENT")) {
-        cudaEventRecord(lane->done, lane->stream);
-        while (cudaEventQuery(lane->done) == cudaErrorNotReady)
-            ;
+    if (atomic_fetch_sub(&free_spinners, 1) > 0) {
+        int64_t until_us = clock_us() + SPIN_LIMIT_US;
+        while (!is_done(queue, stream) && clock_us() < until_us)
+            spin_pause();
     }
-    int64_t spin_until_us = lane->spins ? clock_us() + BACK_TO_BACK_US : 0;
-    while (!is_done(queue, stream) && clock_us() < spin_until_us)
-        spin_pause();
+    free_spinners++;
     if (!is_done(queue, stream)) {
         cudaError_t status = cudaEventRecord(lane->done, lane->stream);
         if (status == cudaSuccess)
@@ -243,7 +255,6 @@ static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct err
         if (!cuda_check(status, "finish a kernel", error))
             return false;
     }
-    queue->last_done_us = clock_us();
     unsigned long long report = atomic_load(lane->report);
     unsigned long long runs = (1ull << REPORT_RUN_BITS) - 1;
     bytes->read = (report >> REPORT_RUN_BITS & runs) * RUN_BYTES + lane->extra_bytes_read;
@@ -262,9 +273,10 @@ static bool warm_kernels(struct error *error)
         struct program empty = {.launch = {.blocks = 1,
                                            .threads = LINE_THREADS,
                                            .prefetch_depth = PREFETCH_DEPTH,
-                                           .pass.sample = types[index]}};
+                                           .pass = {types[index], .band_height = 1}}};
+        struct job job = {.outline = &empty.launch.outline};
         struct bus_bytes bytes;
-        good = submit(queue, 0, &empty, &(struct job){0}, error) && wait(queue, 0, &bytes, error);
+        good = submit(queue, 0, &empty, &job, error) && wait(queue, 0, &bytes, error);
     }
     queue_destroy(queue);
     return good;
@@ -281,6 +293,7 @@ static bool start(char *description, size_t size, struct error *error)
     if (!device.canMapHostMemory || !device.hostRegisterSupported)
         return fail(error, ENOTSUP, "the GPU, %s, cannot map shared host memory", device.name);
     snprintf(description, size, "%s", device.name);
+    free_spinners = 1 + sysconf(_SC_NPROCESSORS_ONLN) / CORES_A_SPINNER;
     return warm_kernels(error);
 }
 

@@ -1,7 +1,8 @@
 #include "gpu/cuda/point_phases.h"
 
 template <sample_type Type, unsigned Depth>
-static __global__ void point_kernel(const __grid_constant__ point_launch launch)
+static __global__
+    __launch_bounds__(1024) void point_kernel(const __grid_constant__ point_launch launch)
 {
     __shared__ point_block block;
     point_thread self = {&launch, &block, threadIdx.x, blockIdx.x};
@@ -28,10 +29,8 @@ template <unsigned Depth> static const void *kernel_for(sample_type type)
 
 cudaError_t point_launch_start(const point_launch *launch, cudaStream_t stream)
 {
-    const void *kernel = launch->prefetch_depth == 1   ? kernel_for<1>(launch->pass.sample)
-                         : launch->prefetch_depth == 2 ? kernel_for<2>(launch->pass.sample)
-                         : launch->prefetch_depth == 8
-                             ? kernel_for<8>(launch->pass.sample)
+    const void *kernel = launch->prefetch_depth == 1
+                             ? kernel_for<1>(launch->pass.sample)
                              : kernel_for<PREFETCH_DEPTH>(launch->pass.sample);
     void *arguments[] = {(void *)launch};
     return cudaLaunchKernel(kernel, launch->blocks, launch->threads, arguments, 0, stream);

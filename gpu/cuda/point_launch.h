@@ -21,7 +21,7 @@ enum {
     BATCH_LINES = 2048,
     BATCH_BANDS = 256,
 
-    PREFETCH_DEPTH = 4, /* loads that a thread has in flight before it uses the first */
+    PREFETCH_DEPTH = 2, /* loads that a thread has in flight before it uses the first */
 };
 
 /* A report is one word, so that it arrives whole: the blocks that finished, and the runs that
@@ -57,6 +57,8 @@ struct point_launch {
 
     uint32_t blocks;
     uint32_t threads;
+    uint32_t flags;
+    uint32_t movers;         /* the threads of a block that move pixels */
     uint32_t prefetch_depth; /* 1 or PREFETCH_DEPTH */
     uint32_t batches;
     uint32_t batch_places; /* stale bytes: one a line, rounded up to whole chunks */
@@ -68,6 +70,7 @@ struct point_launch {
     struct cover_grid grid;
     struct strip_address strips[MAX_STRIPS];
     struct point_pass pass;
+    struct outline outline; /* the job's */
 };
 
 #ifdef __cplusplus

@@ -63,6 +63,11 @@ PORTABLE size_t mask_row_offset(const struct point_launch *launch, uint32_t band
     return (size_t)band * launch->pass.band_height * launch->mask_row_bytes;
 }
 
+PORTABLE uint64_t band_outline(const struct point_launch *launch, uint32_t band)
+{
+    return outline_row(&launch->outline, band * launch->pass.band_height);
+}
+
 PORTABLE const uint8_t *batch_mask_row(struct point_thread self, uint32_t band_in_batch)
 {
     return (const uint8_t *)self.block->mask + (size_t)band_in_batch * self.launch->mask_row_bytes;
@@ -96,12 +101,16 @@ PORTABLE void point_fetch(struct point_thread self)
     for (uint32_t at = launch->threads - 1 - self.index; at < stale_chunks; at += launch->threads)
         self.block->stale[at] = chunk_load(stale + (size_t)at * CHUNK_BYTES);
     for (uint32_t at = self.index; at < mask_chunks; at += launch->threads) {
-        size_t offset = mask_row_offset(launch, frame_band(self, at / row_chunks)) +
-                        (size_t)(at % row_chunks) * CHUNK_BYTES;
-        struct chunk bits = chunk_fetch(launch->mask + offset);
+        uint32_t band = frame_band(self, at / row_chunks);
+        uint32_t byte = at % row_chunks * CHUNK_BYTES;
+        size_t offset = mask_row_offset(launch, band) + byte;
+        struct chunk bits = {{0}};
+        if (band_outline(launch, band) >> byte * 8 / OUTLINE_COLUMN_PIXELS & 1) {
+            bits = chunk_fetch(launch->mask + offset);
+            if (launch->mask_copy)
+                chunk_store(launch->mask_copy + offset, bits);
+        }
         self.block->mask[at] = bits;
-        if (launch->mask_copy)
-            chunk_store(launch->mask_copy + offset, bits);
     }
     if (self.index == 0)
         self.block->line_count = 0;
@@ -320,17 +329,26 @@ PORTABLE void point_move(struct point_thread self, enum sample_type type, unsign
 {
     const struct line *lines = self.block->lines;
     uint32_t count = self.block->line_count;
-    uint32_t teams = self.launch->threads / LINE_THREADS;
-    for (uint32_t first = self.index / LINE_THREADS; first < count; first += depth * teams) {
-        struct fetched ahead[8];
-        UNROLL
-        for (unsigned step = 0; step < depth; step++)
-            if (first + step * teams < count)
-                ahead[step] = fetch_input(self, locate(self, lines[first + step * teams]));
-        UNROLL
-        for (unsigned step = 0; step < depth; step++)
-            if (first + step * teams < count)
-                finish_chunk(self, lines[first + step * teams], ahead[step], type);
+    uint32_t teams = self.launch->movers / LINE_THREADS;
+    uint32_t at = self.index / LINE_THREADS;
+    if (at >= MIN(count, teams))
+        return;
+    struct fetched next = fetch_input(self, locate(self, lines[at]));
+    for (; at < count; at += teams) {
+        struct fetched current = next;
+        if (depth > 1 && at + teams < count)
+            next = fetch_input(self, locate(self, lines[at + teams]));
+#ifdef __CUDACC__
+        if (depth == 1 && self.launch->flags & 1 && at + teams < count) {
+            struct spot s = locate(self, lines[at + teams]);
+            if (s.loads)
+                asm volatile(
+                    "prefetch.global.L2 [%0];" ::"l"(self.launch->input + input_offset(s)));
+        }
+#endif
+        finish_chunk(self, lines[at], current, type);
+        if (depth == 1 && at + teams < count)
+            next = fetch_input(self, locate(self, lines[at + teams]));
     }
 }
 

@@ -202,6 +202,14 @@ int frisket_writer_commit(struct frisket_writer *writer, struct frisket_buffer *
         .timestamp_us = buffer->timestamp_us,
         .dropped = writer->dropped,
     };
+    if (writer->is_feed && buffer->has_mask) {
+        /* Here the mask is in the cache. The daemon then needs to fetch only what is outlined. */
+        const struct frisket_picture *picture = &buffer->picture;
+        struct bitmask mask = bitmask_view(picture->mask.data, picture->width, picture->height);
+        struct outline outline;
+        outline_trace(&outline, &mask);
+        memcpy(commit.outline_rows, outline.rows, sizeof outline.rows);
+    }
     writer->acquired &= ~((uint64_t)1 << buffer->index);
     writer->dropped = 0;
     if (send(writer->socket, &commit, sizeof commit, MSG_NOSIGNAL) != sizeof commit)

@@ -1,11 +1,10 @@
 #include "tests/bench/contender.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "config/validate.h"
 #include "core/clock.h"
-#include "gpu/ops/op.h"
 #include "ipc/ring.h"
 
 enum {
@@ -13,7 +12,7 @@ enum {
     STEPS = 124,
     CHECKED_STEPS = 3,
     SLOTS = 8,
-    MOST_CONTENDERS = 4
+    MOST_CONTENDERS = 24
 };
 
 double contender_latency(struct contender *contender, size_t steps, int pause_us)
@@ -67,7 +66,6 @@ void contenders_time(struct contender *const *contenders, size_t count, struct t
 struct engine_run {
     struct contender contender;
     const struct engine *engine;
-    struct plan plan;
     struct ring *ring;
     void *queue;
     void *program;
@@ -84,6 +82,7 @@ static void engine_begin(struct contender *contender, size_t step)
     struct job job = {
         .input = contender->workload->frames[workload_frame(step)].device,
         .mask = contender->workload->bit_masks[workload_mask(step)].device,
+        .outline = &contender->workload->outlines[workload_mask(step)],
         .output = slot->device_pixels,
         .slot = slot->index,
     };
@@ -100,7 +99,10 @@ static const uint8_t *engine_end(struct contender *contender, size_t step)
     struct error error;
     if (!run->engine->wait(run->queue, stream, &bytes, &error))
         bench_fail("%s", error.message);
-    ring_publish(run->ring, &run->slots[stream], &run->plan.output.shape, &run->results);
+    if (getenv("T_BYTES") && step == 500)
+        printf("[r %lu w %lu]", bytes.read, bytes.written);
+    ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape,
+                 &run->results);
     return run->slots[stream].pixels;
 }
 
@@ -113,30 +115,16 @@ static void engine_destroy(struct contender *contender)
     free(run);
 }
 
-static bool plan_workload(struct plan *plan, const struct workload *workload, struct error *error)
-{
-    static const struct param table[] = {
-        {"ops", PARAM_LIST, 0, "", 0, MAX_OPS, .family = &op_family}, {NULL}};
-    cJSON *config = cJSON_Parse("{\"ops\": " WORKLOAD_OPS "}");
-    struct plan_request request = {.input = &workload->layout, .outside = OUTSIDE_CLEAR};
-    struct arena arena = {0};
-    bool planned = validate(config, table, &request.ops, "/", &arena, error) &&
-                   plan_make(plan, &request, error);
-    arena_finish(&arena);
-    cJSON_Delete(config);
-    return planned;
-}
-
 struct contender *engine_contender(const struct workload *workload, const struct engine *engine,
                                    bool prefetch)
 {
     struct error error;
     struct program_options options = {.slots = SLOTS, .without_prefetch = !prefetch};
     struct engine_run *run = allocate(1, sizeof *run, &error);
-    if (!run || !plan_workload(&run->plan, workload, &error) ||
-        !(run->ring = ring_create(&run->plan.output, SLOTS, engine->allocator, &error)) ||
+    if (!run ||
+        !(run->ring = ring_create(&workload->plan.output, SLOTS, engine->allocator, &error)) ||
         !(run->queue = engine->queue_create(CONTENDER_STREAMS, &error)) ||
-        !(run->program = engine->program_create(&run->plan, options, &error)))
+        !(run->program = engine->program_create(&workload->plan, options, &error)))
         bench_fail("%s", error.message);
     run->engine = engine;
     results_clear(&run->results);
@@ -146,7 +134,7 @@ struct contender *engine_contender(const struct workload *workload, const struct
         .begin = engine_begin,
         .end = engine_end,
         .destroy = engine_destroy,
-        .output_stride = run->plan.output.plane[0].stride,
+        .output_stride = workload->plan.output.plane[0].stride,
     };
     return &run->contender;
 }

@@ -1,5 +1,7 @@
 /* Frames with a new mask each, from host memory to host memory, beside copying everything. */
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "tests/bench/contender.h"
 
@@ -34,6 +36,34 @@ static void run_case(const struct engine_case *one, const char *rate_name, const
 {
     struct workload workload;
     workload_init(&workload, &one->spec, gpu->allocator);
+    if (getenv("T_SWEEP")) {
+        char *list = strdup(getenv("T_SWEEP")), *rest = list;
+        struct contender *cs[24];
+        char *names[24];
+        struct timing t[24];
+        size_t n = 0;
+        for (char *w; (w = strtok_r(rest, " ", &rest)); n++) {
+            char *r2 = w;
+            names[n] = strdup(w);
+            setenv("T_BLOCKS", strtok_r(r2, ",", &r2), 1);
+            setenv("T_THREADS", strtok_r(r2, ",", &r2), 1);
+            setenv("T_DEPTH", strtok_r(r2, ",", &r2), 1);
+            setenv("T_X", strtok_r(r2, ",", &r2), 1);
+            char *x = strtok_r(r2, ",", &r2);
+            setenv("T_F", x ? x : "0", 1);
+            cs[n] = engine_contender(&workload, gpu, true);
+        }
+        contenders_time(cs, n, t);
+        for (size_t i = 0; i < n; i++) {
+            printf("%s %-18s %7.1f %7.1f\n", one->name, names[i], t[i].latency_us, t[i].period_us);
+            cs[i]->destroy(cs[i]);
+        }
+        unsetenv("T_F");
+        unsetenv("T_BLOCKS");
+        unsetenv("T_THREADS");
+        unsetenv("T_DEPTH");
+        unsetenv("T_X");
+    }
     struct contender *pair[] = {
         engine_contender(&workload, gpu, true),
         one->against_no_prefetch ? engine_contender(&workload, gpu, false)
@@ -44,7 +74,7 @@ static void run_case(const struct engine_case *one, const char *rate_name, const
 
     double pixels = (double)one->spec.width * one->spec.height;
     double masked = workload.coverage * workload.layout.plane[0].row_bytes * one->spec.height;
-    double floor_us = link_floor_us(masked + pixels / 8, masked);
+    double floor_us = link_floor_us(masked + workload.coverage * pixels / 8, masked);
     bench_report((struct outcome){one->name, times[0].latency_us, pair[1]->name,
                                   times[1].latency_us, one->latency_target, floor_us});
     bench_report((struct outcome){rate_name, times[0].period_us, pair[1]->name, times[1].period_us,

@@ -56,7 +56,7 @@ static void copy_begin(struct contender *contender, size_t step)
                           lane->stream));
 }
 
-/* The runtime spins by default, as Frisket does for frames that come back to back. */
+/* The runtime spins by default, as Frisket does. */
 static const uint8_t *copy_end(struct contender *contender, size_t step)
 {
     struct copy_lane *lane = &((struct copy_run *)contender)->lanes[step % CONTENDER_STREAMS];

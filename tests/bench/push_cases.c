@@ -102,9 +102,8 @@ static void run_case(const struct push_case *one, const struct engine *gpu)
     struct contender *peer = copy_contender(&workload);
     double peer_us = contender_latency(peer, steps, one->pause_us);
     double masked = workload.coverage * (double)workload.layout.size;
-    bench_report((struct outcome){
-        one->name, time_daemon(one, &workload, steps), peer->name, peer_us, one->target,
-        link_floor_us(masked + (double)workload.bit_masks[0].size, masked)});
+    bench_report((struct outcome){one->name, time_daemon(one, &workload, steps), peer->name,
+                                  peer_us, one->target, link_floor_us(masked, masked)});
     peer->destroy(peer);
     workload_finish(&workload);
 }

@@ -74,7 +74,6 @@ static void make_discs(struct workload *workload, double coverage, uint64_t *ran
 static void make_masks(struct workload *workload, const struct workload_spec *spec,
                        uint64_t *random)
 {
-    const struct format *format = workload->layout.shape.format;
     bool has_discs = !spec->is_scattered && spec->coverage < 1;
     if (has_discs)
         make_discs(workload, spec->coverage, random);
@@ -86,13 +85,13 @@ static void make_masks(struct workload *workload, const struct workload_spec *sp
             for (uint32_t x = 0; x < mask.width; x++)
                 if (random_fraction(random) < spec->coverage)
                     bits_set(bitmask_row(&mask, y), x, x + 1);
-        bitmask_widen(&mask, format->group_width, format->group_height);
+        plan_fit_mask(&workload->plan, &mask);
+        outline_trace(&workload->outlines[index], &mask);
+        workload->coverage += outline_coverage(&workload->outlines[index], &mask) / WORKLOAD_MASKS;
         for (uint32_t y = 0; y < mask.height; y++)
             for (uint32_t x = 0; x < mask.width; x++)
                 workload->byte_masks[index].host[(size_t)y * mask.width + x] =
                     bitmask_get(&mask, x, y);
-        workload->coverage +=
-            (double)bitmask_count(&mask) / mask.width / mask.height / WORKLOAD_MASKS;
     }
 }
 
@@ -115,6 +114,10 @@ void workload_init(struct workload *workload, const struct workload_spec *spec,
                  bitmask_bytes(spec->width, spec->height));
     allocate_all(allocator, workload->byte_masks, WORKLOAD_MASKS,
                  (size_t)spec->width * spec->height);
+    struct error error;
+    struct plan_request request = {.input = &workload->layout, .outside = OUTSIDE_CLEAR};
+    if (!plan_from_json(&workload->plan, request, cJSON_Parse(WORKLOAD_OPS), &error))
+        bench_fail("%s", error.message);
     uint64_t random = 1;
     make_masks(workload, spec, &random);
     for (size_t index = 0; index < WORKLOAD_FRAMES; index++)

@@ -21,9 +21,11 @@ struct workload_spec {
 struct workload {
     const struct allocator *allocator;
     struct image_layout layout;
+    struct plan plan;
     double coverage; /* the mean over the masks */
     struct mapping frames[WORKLOAD_FRAMES];
     struct mapping bit_masks[WORKLOAD_MASKS];
+    struct outline outlines[WORKLOAD_MASKS];
     struct mapping byte_masks[WORKLOAD_MASKS]; /* the same, for the peer */
 };
 

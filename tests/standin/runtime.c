@@ -22,7 +22,7 @@ struct work {
     cudaStream_t awaited_stream; /* if not NULL, its work up to `awaited_number` comes first */
     uint64_t awaited_number;
     void (*run)(const void *argument);
-    max_align_t argument[];
+    void *argument;
 };
 
 struct CUevent_st {
@@ -73,6 +73,7 @@ static void run_until(cudaStream_t stream, uint64_t number)
             run_until(work->awaited_stream, work->awaited_number);
         if (work->run && sticky_error == cudaSuccess)
             work->run(work->argument);
+        free(work->argument);
         free(work);
     }
 }
@@ -89,10 +90,10 @@ static cudaError_t run_everything(void)
 
 static cudaError_t enqueue(struct work head, const void *argument, size_t size)
 {
-    struct work *work = must(malloc(sizeof *work + size));
+    struct work *work = must(malloc(sizeof *work));
     *work = head;
     if (size > 0)
-        memcpy(work->argument, argument, size);
+        work->argument = memcpy(must(malloc(size)), argument, size);
     pthread_mutex_lock(&lock);
     work->number = ++last_number;
     work->older = pending;
@@ -310,11 +311,6 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event)
 {
     (void)event;
     return run_everything();
-}
-
-cudaError_t cudaEventQuery(cudaEvent_t event)
-{
-    return cudaEventSynchronize(event);
 }
 
 cudaError_t cudaDriverGetVersion(int *driverVersion)

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/validate.h"
 #include "gpu/engine.h"
-#include "gpu/ops/op.h"
 #include "tests/support.h"
 
 enum {
@@ -40,6 +38,7 @@ struct trial {
     uint32_t slots;
     struct mapping inputs[STREAMS];
     struct mapping masks[STREAMS + 1]; /* the last never changes */
+    struct outline outlines[STREAMS + 1];
     struct runner runners[2];
 };
 
@@ -87,8 +86,7 @@ static struct image_layout random_layout(uint64_t *random, unsigned number)
 
 static cJSON *random_ops(uint64_t *random, const struct format *format)
 {
-    cJSON *config = cJSON_CreateObject();
-    cJSON *ops = cJSON_AddArrayToObject(config, "ops");
+    cJSON *ops = cJSON_CreateArray();
     for (uint32_t count = random_between(random, 0, 4); count > 0; count--) {
         char text[160];
         double level = random_fraction(random) * format->full_scale;
@@ -103,7 +101,7 @@ static cJSON *random_ops(uint64_t *random, const struct format *format)
                      level - format->full_scale / 2);
         cJSON_AddItemToArray(ops, cJSON_Parse(text));
     }
-    return config;
+    return ops;
 }
 
 static struct cover *random_cover(uint64_t *random, const struct image_shape *shape)
@@ -122,19 +120,13 @@ static struct cover *random_cover(uint64_t *random, const struct image_shape *sh
     return cover;
 }
 
-/* Takes `config`. */
-static void trial_init(struct trial *trial, cJSON *config, enum outside outside)
+/* Takes `ops`. */
+static void trial_init(struct trial *trial, cJSON *ops, enum outside outside)
 {
-    static const struct param table[] = {
-        {"ops", PARAM_LIST, 0, "", 0, MAX_OPS, .family = &op_family}, {NULL}};
     struct plan_request request = {&trial->layout, trial->cover, .outside = outside};
-    struct arena arena = {0};
     struct error error;
-    if (!validate(config, table, &request.ops, "/", &arena, &error) ||
-        !plan_make(&trial->plan, &request, &error))
+    if (!plan_from_json(&trial->plan, request, ops, &error))
         fail_msg("%s: %s\n", error.path, error.message);
-    arena_finish(&arena);
-    cJSON_Delete(config);
 
     const struct image_shape *shape = &trial->layout.shape;
     for (size_t index = 0; index < STREAMS; index++)
@@ -184,6 +176,7 @@ static void submit_to_both(struct trial *trial, unsigned stream, uint32_t slot, 
         struct job job = {
             .input = is_host ? input->host : input->device,
             .mask = is_host ? mask->host : mask->device,
+            .outline = &trial->outlines[is_fixed ? STREAMS : stream],
             .mask_version = is_fixed ? FIXED_MASK_VERSION : 0,
             .output = runner->outputs[slot].device,
             .slot = slot,
@@ -236,6 +229,7 @@ static void draw_job_mask(struct trial *trial, size_t index)
     struct bitmask mask = mask_in(trial, &trial->masks[index]);
     draw_random(&trial->random, &mask);
     plan_fit_mask(&trial->plan, &mask);
+    outline_trace(&trial->outlines[index], &mask);
 }
 
 /* Several jobs in flight at once, in slots that follow no fixed order. */
@@ -282,8 +276,7 @@ TEST(engines_agree_on_a_large_frame)
     }
     struct trial trial = {.random = 5, .slots = 2};
     trial.layout = image_layout_strided((struct image_shape){format_find("nv12"), 16381, 1201}, 0);
-    trial_init(&trial, cJSON_Parse("{\"ops\": [{\"op\": \"linear\", \"gain\": 1.5}]}"),
-               OUTSIDE_CLEAR);
+    trial_init(&trial, cJSON_Parse("[{\"op\": \"linear\", \"gain\": 1.5}]"), OUTSIDE_CLEAR);
     draw_job_mask(&trial, STREAMS);
     run_burst(&trial, 0);
     trial_finish(&trial);
@@ -299,11 +292,11 @@ TEST(only_masked_and_stale_runs_cross_the_bus)
         WIDTH = 1024,
         HEIGHT = 100,
         ROWS = 10,
-        MASK_BYTES = WIDTH * HEIGHT / 8
+        MASK_BYTES = ROWS * 32
     };
     struct trial trial = {.slots = 2};
     trial.layout = image_layout_strided((struct image_shape){format_find("f32"), WIDTH, HEIGHT}, 0);
-    trial_init(&trial, cJSON_CreateObject(), OUTSIDE_CLEAR);
+    trial_init(&trial, cJSON_CreateArray(), OUTSIDE_CLEAR);
     fill_input(&trial, trial.inputs[0].host);
     struct bitmask empty = mask_in(&trial, &trial.masks[0]);
     struct bitmask box = mask_in(&trial, &trial.masks[STREAMS]);
@@ -311,17 +304,19 @@ TEST(only_masked_and_stale_runs_cross_the_bus)
     bitmask_clear(&box);
     for (uint32_t y = 0; y < ROWS; y++)
         bits_set(bitmask_row(&box, y), 15, 33); /* bytes 60 to 131: three runs */
+    outline_trace(&trial.outlines[0], &empty);
+    outline_trace(&trial.outlines[STREAMS], &box);
 
     const uint64_t box_bytes = (uint64_t)ROWS * 3 * 64;
     const struct {
         bool uses_box;
         struct bus_bytes expected;
     } steps[] = {
-        {false, {MASK_BYTES, (uint64_t)WIDTH * HEIGHT * 4}}, /* a new slot is cleared whole */
+        {false, {0, (uint64_t)WIDTH * HEIGHT * 4}}, /* a new slot is cleared whole */
         {true, {MASK_BYTES + box_bytes, box_bytes}},
         {true, {box_bytes, box_bytes}}, /* the mask is on the device */
-        {false, {MASK_BYTES, box_bytes}},
-        {false, {MASK_BYTES, 0}},
+        {false, {0, box_bytes}},
+        {false, {0, 0}},
     };
     for (unsigned index = 0; index < COUNT_OF(steps); index++) {
         uint64_t before = &standin_bytes_fetched ? standin_bytes_fetched : 0;

@@ -1,0 +1,98 @@
+#include "core/outline.h"
+
+#include <string.h>
+
+enum {
+    COLUMN_WORDS = OUTLINE_COLUMN_PIXELS / 64
+};
+
+/* One column of one mask row. */
+typedef uint64_t column_bits __attribute__((vector_size(32), aligned(8), may_alias));
+
+PORTABLE column_bits *row_columns(const struct bitmask *mask, uint32_t y)
+{
+    return (column_bits *)bitmask_row(mask, y);
+}
+
+PORTABLE size_t column_count(const struct bitmask *mask)
+{
+    return mask->stride / COLUMN_WORDS;
+}
+
+/* At least 1, so that widening a mask to chroma groups keeps it within its outline. */
+static uint32_t shift_for(uint32_t height)
+{
+    uint32_t shift = 1;
+    while ((height - 1) >> shift >= OUTLINE_ROWS)
+        shift++;
+    return shift;
+}
+
+void outline_fill(struct outline *outline, uint32_t width, uint32_t height)
+{
+    outline->shift = shift_for(height);
+    for (size_t row = 0; row < OUTLINE_ROWS; row++)
+        outline->rows[row] = UINT64_MAX >> (64 - divide_up(width, OUTLINE_COLUMN_PIXELS));
+}
+
+VECTORISED void outline_trace(struct outline *outline, const struct bitmask *mask)
+{
+    *outline = (struct outline){.shift = shift_for(mask->height)};
+    size_t columns = column_count(mask);
+    for (uint32_t top = 0; top < mask->height; top += 1u << outline->shift) {
+        uint32_t last = MIN(top + (1u << outline->shift), mask->height) - 1;
+        column_bits any[64];
+        memset(any, 0, columns * sizeof *any);
+        for (uint32_t y = top; y <= last; y += 2)
+            for (size_t column = 0; column < columns; column++)
+                any[column] |=
+                    row_columns(mask, y)[column] | row_columns(mask, MIN(y + 1, last))[column];
+        for (size_t column = 0; column < columns; column++)
+            if (any[column][0] | any[column][1] | any[column][2] | any[column][3])
+                outline->rows[top >> outline->shift] |= (uint64_t)1 << column;
+    }
+}
+
+VECTORISED double outline_coverage(const struct outline *outline, const struct bitmask *mask)
+{
+    uint64_t count = 0;
+    for (uint32_t y = 0; y < mask->height; y++) {
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1) {
+            const uint64_t *words =
+                bitmask_row(mask, y) + (size_t)__builtin_ctzll(left) * COLUMN_WORDS;
+            for (size_t word = 0; word < COLUMN_WORDS; word++)
+                count += (uint64_t)__builtin_popcountll(words[word]);
+        }
+    }
+    return (double)count / ((double)mask->width * mask->height);
+}
+
+VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
+                             const struct bitmask *source, const struct outline *source_outline)
+{
+    /* The hardware cannot foresee such scattered lines. */
+    enum {
+        ROWS_AHEAD = 12
+    };
+    size_t last = column_count(mask) - 1;
+    uint64_t within_width[COLUMN_WORDS] = {0};
+    bits_set(within_width, 0, mask->width - last * OUTLINE_COLUMN_PIXELS);
+    for (uint32_t y = 0; y < mask->height; y++) {
+        uint32_t ahead = MIN(y + ROWS_AHEAD, mask->height - 1);
+        uint64_t wanted = outline_row(source_outline, y);
+        for (uint64_t left = outline_row(source_outline, ahead); left; left &= left - 1) {
+            __builtin_prefetch(row_columns(source, ahead) + __builtin_ctzll(left));
+            __builtin_prefetch(row_columns(mask, ahead) + __builtin_ctzll(left), 1);
+        }
+        for (uint64_t left = wanted | outline_row(outline, y); left; left &= left - 1) {
+            size_t column = (size_t)__builtin_ctzll(left);
+            column_bits bits = {0};
+            if (wanted >> column & 1)
+                bits = row_columns(source, y)[column];
+            if (column == last)
+                bits &= *(const column_bits *)within_width;
+            row_columns(mask, y)[column] = bits;
+        }
+    }
+    *outline = *source_outline;
+}

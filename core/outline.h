@@ -1,0 +1,34 @@
+/* Where a mask has any bit set, coarsely. It is small enough to travel with a commit or a kernel's
+ * launch, so that the empty parts of a mask never cross between cores, or the bus. A plain value.
+ */
+#pragma once
+
+#include "core/bitmask.h"
+
+/* A column is 32 bytes of a mask row, which is the least that the bus carries. */
+#define OUTLINE_COLUMN_PIXELS 256
+#define OUTLINE_ROWS 64
+
+struct outline {
+    uint32_t shift;              /* mask row y is in rows[y >> shift] */
+    uint64_t rows[OUTLINE_ROWS]; /* a bit a column */
+};
+
+PORTABLE uint64_t outline_row(const struct outline *outline, uint32_t y)
+{
+    return outline->rows[y >> outline->shift];
+}
+
+void outline_trace(struct outline *outline, const struct bitmask *mask);
+
+/* The outline of a mask about which nothing is known. */
+void outline_fill(struct outline *outline, uint32_t width, uint32_t height);
+
+/* These cost the outlines' area, and not the frame's. */
+
+/* The fraction of the mask that is set. */
+double outline_coverage(const struct outline *outline, const struct bitmask *mask);
+
+/* Replaces a mask and its outline with what `source`, which need not be trimmed, has within its. */
+void outline_copy(struct bitmask *mask, struct outline *outline, const struct bitmask *source,
+                  const struct outline *source_outline);
