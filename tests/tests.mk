@@ -1,6 +1,6 @@
 # Tests, checks and the benchmark. The main Makefile includes this.
 
-.PHONY: test test-programs run-tests test-sanitized test-vm gpu-check bench lint format
+.PHONY: test test-programs run-tests test-sanitized test-vm gpu-check bench docs lint format
 
 VENV := .venv
 PYTHON ?= $(VENV)/bin/python
@@ -86,10 +86,13 @@ lint: $(PYTHON_READY)
 	    clang-tidy --quiet {} -- -std=c11 -fno-caret-diagnostics $(PROJECT_CPPFLAGS)
 	$(PYTHON) -m ruff check .
 	$(PYTHON) -m ruff format --check .
-	$(PYTHON) -m mypy docs tests/bench
+	$(PYTHON) -m mypy tests/bench
 	shellcheck setup.sh .ci/run docs/*.sh tests/vm/vm-run tests/vm/*.sh
 
 format: $(PYTHON_READY)
 	clang-format -i $(C_FILES)
 	$(PYTHON) -m ruff check --quiet --fix .
 	$(PYTHON) -m ruff format --quiet .
+
+docs: all $(PYTHON_READY)
+	UPDATE_DOCS=1 $(PYTEST) tests/system/test_manual.py

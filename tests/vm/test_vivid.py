@@ -85,7 +85,7 @@ def test_colour_bars_in_each_format(guest, name):
     if frame.info.model == "gray":
         assert (np.diff(bars(frame)[0]) < 0).all() and bars(frame)[0, 0] > 0.9 * frame.info.full_scale
     else:
-        expected = 255 * RGB.T if name == "rgb24" else YUV
+        expected = 255 * RGB.T if frame.format == "rgb24" else YUV
         assert np.abs(bars(frame) - expected).max() <= VIVID_ERROR
 
 
