@@ -1,4 +1,4 @@
 #pragma once
 
 /* The path in a file camera's own parameters. */
-const char *file_source_path(const void *params);
+const char *file_source_path(const void *own);

@@ -36,7 +36,7 @@ static const char *check_string(const char **at, const char *end)
         if (**at != '\\' || *at + 1 == end)
             continue;
         (*at)++;
-        if (!memchr("\"\\/bfnrtu", **at, 9))
+        if (**at == '\0' || !strchr("\"\\/bfnrtu", **at))
             return "a backslash in a string must be written \\\\";
         /* cJSON would silently cut the string at either of these. */
         char digits[5] = {0};

@@ -147,10 +147,11 @@ VECTORISED static void measure_plane(const struct image_layout *layout, const ui
             add_columns(sums, first, stride, rows, samples, SAMPLE_F32);
         for (unsigned place = 0; place < unit->unit_samples; place++) {
             double total = 0;
-            for (size_t index = place; index < samples; index += unit->unit_samples)
+            for (size_t index = place; index < samples; index += unit->unit_samples) {
                 total += sums[index];
+                counts[unit->channel[place]] += rows;
+            }
             totals[unit->channel[place]] += total;
-            counts[unit->channel[place]] += rows * samples / unit->unit_samples;
         }
     }
     for (unsigned channel = 0; channel < MAX_CHANNELS; channel++)

@@ -24,6 +24,13 @@ static struct held_frame *held_at(struct flow *flow, uint64_t sequence)
     return &flow->held[sequence % MAX_BUFFERS];
 }
 
+/* The stream that is `steps` round the ring from the oldest job's. */
+static unsigned stream_after(const struct flow *flow, unsigned steps)
+{
+    unsigned stream = flow->first_flight + steps;
+    return stream < flow->lineup->streams ? stream : stream - flow->lineup->streams;
+}
+
 bool flow_is_full(const struct flow *flow)
 {
     return flow->next - flow->oldest >= flow->source->capacity;
@@ -105,7 +112,7 @@ bool flow_finish_job(struct flow *flow)
                                               &flight->results});
 
     held->jobs--;
-    flow->first_flight = (flow->first_flight + 1) % flow->lineup->streams;
+    flow->first_flight = stream_after(flow, 1);
     flow->flight_count--;
     give_back_frames(flow);
     return true;
@@ -168,7 +175,7 @@ static enum start_result start_job(struct flow *flow, struct pipeline *pipeline,
         return JOB_SKIPPED;
     struct track *track = pipeline_track(pipeline);
     struct held_frame *held = held_at(flow, track->next_sequence);
-    unsigned stream = (flow->first_flight + flow->flight_count) % flow->lineup->streams;
+    unsigned stream = stream_after(flow, flow->flight_count);
     struct flight *flight = &flow->flights[stream];
     struct mask_input input = {
         .image = {&pipeline->plan.input, held->frame.memory.host, pipeline->plan.cover},

@@ -30,7 +30,7 @@ void lineup_destroy(struct lineup *lineup);
 
 static inline struct pipeline *lineup_pipeline(const struct lineup *lineup, size_t index)
 {
-    return shared_object(lineup->pipelines[index]);
+    return lineup->pipelines[index]->object;
 }
 
 /* NULL if it has none of that name. */

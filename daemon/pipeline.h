@@ -47,7 +47,7 @@ struct pipeline_request {
 };
 
 struct pipeline *pipeline_create(const struct pipeline_request *request, struct error *error);
-void pipeline_destroy(void *pipeline);
+void pipeline_destroy(void *own);
 
 /* Whether the previous pipeline serves the request as it is. */
 bool pipeline_is_unchanged(const struct pipeline_request *request);

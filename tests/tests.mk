@@ -80,7 +80,7 @@ NEEDS_CUDA := gpu/cuda/% tests/standin/% %_cuda.c
 TIDY_FILES = $(filter-out $(if $(filter 1,$(CUDA)),,$(NEEDS_CUDA)),$(filter %.c,$(C_FILES)))
 
 lint: $(PYTHON_READY)
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 	@echo clang-tidy
 	@printf '%s\n' $(TIDY_FILES) | xargs -P $$(nproc) -I{} \
 	    clang-tidy --quiet {} -- -std=c11 -fno-caret-diagnostics $(PROJECT_CPPFLAGS)
@@ -90,9 +90,9 @@ lint: $(PYTHON_READY)
 	shellcheck setup.sh .ci/run docs/*.sh tests/vm/vm-run tests/vm/*.sh
 
 format: $(PYTHON_READY)
-	clang-format -i $(C_FILES)
-	$(PYTHON) -m ruff check --quiet --fix .
+	@clang-format -i $(C_FILES)
 	$(PYTHON) -m ruff format --quiet .
+	$(PYTHON) -m ruff check --quiet --fix .
 
 docs: all $(PYTHON_READY)
 	UPDATE_DOCS=1 $(PYTEST) tests/system/test_manual.py

@@ -201,9 +201,9 @@ static struct row locate_row(struct program *program, const struct job *job, uin
     };
     if (plan->point.reads_input)
         row.input = cover_row(&image, strip->plane, index, program->scratch);
-    if (plan->point.outside == OUTSIDE_KEEP)
+    if (plan->point.reads_input && plan->point.outside == OUTSIDE_KEEP)
         row.outside = row.input;
-    if (plan->point.outside == OUTSIDE_HOLD)
+    if (program->held)
         row.outside = row.held = program->held + offset;
     return row;
 }

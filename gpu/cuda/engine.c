@@ -270,10 +270,8 @@ static bool warm_kernels(struct error *error)
     struct queue *queue = queue_create(1, error);
     bool good = queue != NULL;
     for (size_t index = 0; good && index < COUNT_OF(types); index++) {
-        struct program empty = {.launch = {.blocks = 1,
-                                           .threads = LINE_THREADS,
-                                           .prefetch_depth = PREFETCH_DEPTH,
-                                           .pass = {types[index], .band_height = 1}}};
+        struct program empty = {
+            .launch = {.blocks = 1, .prefetches = true, .pass = {types[index], .band_height = 1}}};
         struct job job = {.outline = &empty.launch.outline};
         struct bus_bytes bytes;
         good = submit(queue, 0, &empty, &job, error) && wait(queue, 0, &bytes, error);

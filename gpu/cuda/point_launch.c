@@ -1,13 +1,6 @@
 #include "gpu/cuda/point_launch.h"
 
-#include <stdlib.h>
-
-static uint32_t tune(const char *name, uint32_t preset)
-{
-    return getenv(name) ? (uint32_t)atoi(getenv(name)) : preset;
-}
-#define MOST_BLOCKS tune("T_BLOCKS", 128)
-#define BLOCK_THREADS tune("T_THREADS", 512)
+#define MOST_BLOCKS 256
 
 static struct strip_address address_strip(const struct plan *plan, const struct strip *strip)
 {
@@ -28,10 +21,7 @@ static struct strip_address address_strip(const struct plan *plan, const struct 
 void point_launch_init(struct point_launch *launch, const struct plan *plan, bool prefetch)
 {
     *launch = (struct point_launch){
-        .threads = BLOCK_THREADS,
-        .flags = tune("T_F", 0),
-        .movers = tune("T_X", 0) ? tune("T_X", 0) : 128,
-        .prefetch_depth = prefetch ? tune("T_DEPTH", PREFETCH_DEPTH) : 1,
+        .prefetches = prefetch,
         .mask_row_bytes = bitmask_bytes(plan->output.shape.width, 1),
         .pass = plan->point,
     };

@@ -21,7 +21,11 @@ enum {
     BATCH_LINES = 2048,
     BATCH_BANDS = 256,
 
-    PREFETCH_DEPTH = 2, /* loads that a thread has in flight before it uses the first */
+    /* Many threads list the lines, since that is quick only when each takes one. Few move them:
+     * with more than about 256 KB in flight, reads crowd out the writes that could overlap them. */
+    POINT_THREADS = 512,
+    POINT_MOVERS = 32,
+    PREFETCH_DEPTH = 2, /* loads that a mover has in flight while it works on an earlier one */
 };
 
 /* A report is one word, so that it arrives whole: the blocks that finished, and the runs that
@@ -56,10 +60,7 @@ struct point_launch {
     uint32_t slot;
 
     uint32_t blocks;
-    uint32_t threads;
-    uint32_t flags;
-    uint32_t movers;         /* the threads of a block that move pixels */
-    uint32_t prefetch_depth; /* 1 or PREFETCH_DEPTH */
+    bool prefetches;
     uint32_t batches;
     uint32_t batch_places; /* stale bytes: one a line, rounded up to whole chunks */
     uint32_t band_lines;

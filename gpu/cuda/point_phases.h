@@ -15,11 +15,18 @@ struct line {
     uint32_t stores : 2;
 };
 
+/* The aligned chunks around an input chunk, which a stride may leave anywhere. */
+struct fetched {
+    struct chunk low;
+    struct chunk high;
+};
+
 /* A block's shared memory. */
 struct point_block {
     struct chunk mask[BATCH_MASK_BYTES / CHUNK_BYTES + 1]; /* bits_at() reads a word ahead */
     struct chunk stale[BATCH_LINES / CHUNK_BYTES];
     struct line lines[BATCH_LINES];
+    struct fetched staged[PREFETCH_DEPTH][POINT_MOVERS];
     uint32_t line_count;
     uint32_t runs_loaded;
     uint32_t runs_stored;
@@ -31,12 +38,6 @@ struct point_thread {
     struct point_block *block;
     uint32_t index;
     uint32_t batch;
-};
-
-/* The aligned chunks around an input chunk, which a stride may leave anywhere. */
-struct fetched {
-    struct chunk low;
-    struct chunk high;
 };
 
 /* Where one thread's part of a line lies. */
@@ -98,9 +99,9 @@ PORTABLE void point_fetch(struct point_thread self)
     const uint8_t *stale = launch->stale.flags + self.launch->slot * launch->stale.places +
                            (size_t)self.batch * launch->batch_places;
     /* The stale bytes come first: they are near, and the mask is far. */
-    for (uint32_t at = launch->threads - 1 - self.index; at < stale_chunks; at += launch->threads)
+    for (uint32_t at = POINT_THREADS - 1 - self.index; at < stale_chunks; at += POINT_THREADS)
         self.block->stale[at] = chunk_load(stale + (size_t)at * CHUNK_BYTES);
-    for (uint32_t at = self.index; at < mask_chunks; at += launch->threads) {
+    for (uint32_t at = self.index; at < mask_chunks; at += POINT_THREADS) {
         uint32_t band = frame_band(self, at / row_chunks);
         uint32_t byte = at % row_chunks * CHUNK_BYTES;
         size_t offset = mask_row_offset(launch, band) + byte;
@@ -176,7 +177,7 @@ PORTABLE void point_list(struct point_thread self)
     uint32_t places = batch_bands(self) * self.launch->band_lines;
     uint32_t loaded = 0;
     uint32_t stored = 0;
-    for (uint32_t place = self.index; place < places; place += self.launch->threads) {
+    for (uint32_t place = self.index; place < places; place += POINT_THREADS) {
         struct line line = examine_line(self, place);
         if (!line.stores)
             continue;
@@ -208,17 +209,18 @@ PORTABLE size_t input_offset(struct spot spot)
 }
 
 /* Touches only aligned chunks with some of the row in them, so it stays inside the pages. */
-PORTABLE struct fetched fetch_input(struct point_thread self, struct spot spot)
+PORTABLE void prefetch_line(struct point_thread self, uint32_t at, struct fetched *staged)
 {
-    struct fetched fetched = {{{0}}, {{0}}};
-    if (!spot.loads)
-        return fetched;
-    const uint8_t *address = self.launch->input + input_offset(spot);
-    unsigned skew = (uintptr_t)address % CHUNK_BYTES;
-    fetched.low = chunk_fetch(address - skew);
-    if (skew > 0 && spot.byte + CHUNK_BYTES - skew < spot.strip->row_bytes)
-        fetched.high = chunk_fetch(address - skew + CHUNK_BYTES);
-    return fetched;
+    if (at < self.block->line_count) {
+        struct spot spot = locate(self, self.block->lines[at]);
+        const uint8_t *address = self.launch->input + input_offset(spot);
+        unsigned skew = (uintptr_t)address % CHUNK_BYTES;
+        if (spot.loads)
+            chunk_prefetch(&staged->low, address - skew);
+        if (spot.loads && skew > 0 && spot.byte + CHUNK_BYTES - skew < spot.strip->row_bytes)
+            chunk_prefetch(&staged->high, address - skew + CHUNK_BYTES);
+    }
+    prefetch_commit();
 }
 
 /* One chunk's samples, with the pixel and the channel of each. */
@@ -325,30 +327,27 @@ PORTABLE void finish_chunk(struct point_thread self, struct line line, struct fe
     chunk_store(launch->output + offset, output);
 }
 
-PORTABLE void point_move(struct point_thread self, enum sample_type type, unsigned depth)
+/* What a line does not load is left over from another, and is never used. */
+PORTABLE void point_move(struct point_thread self, enum sample_type type, bool prefetches)
 {
-    const struct line *lines = self.block->lines;
+    unsigned depth = prefetches ? PREFETCH_DEPTH : 0;
     uint32_t count = self.block->line_count;
-    uint32_t teams = self.launch->movers / LINE_THREADS;
+    uint32_t teams = POINT_MOVERS / LINE_THREADS;
     uint32_t at = self.index / LINE_THREADS;
     if (at >= MIN(count, teams))
         return;
-    struct fetched next = fetch_input(self, locate(self, lines[at]));
-    for (; at < count; at += teams) {
-        struct fetched current = next;
-        if (depth > 1 && at + teams < count)
-            next = fetch_input(self, locate(self, lines[at + teams]));
-#ifdef __CUDACC__
-        if (depth == 1 && self.launch->flags & 1 && at + teams < count) {
-            struct spot s = locate(self, lines[at + teams]);
-            if (s.loads)
-                asm volatile(
-                    "prefetch.global.L2 [%0];" ::"l"(self.launch->input + input_offset(s)));
-        }
-#endif
-        finish_chunk(self, lines[at], current, type);
-        if (depth == 1 && at + teams < count)
-            next = fetch_input(self, locate(self, lines[at + teams]));
+    UNROLL
+    for (unsigned ahead = 0; ahead < depth; ahead++)
+        prefetch_line(self, at + ahead * teams, &self.block->staged[ahead][self.index]);
+    for (unsigned turn = 0; at < count; at += teams, turn++) {
+        struct fetched *staged = &self.block->staged[turn % MAX(depth, 1)][self.index];
+        if (depth == 0)
+            prefetch_line(self, at, staged);
+        prefetch_wait(MAX(depth, 1) - 1);
+        struct fetched fetched = *staged;
+        if (depth > 0)
+            prefetch_line(self, at + depth * teams, staged);
+        finish_chunk(self, self.block->lines[at], fetched, type);
     }
 }
 

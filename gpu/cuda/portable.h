@@ -12,11 +12,39 @@ struct __attribute__((aligned(16))) chunk {
 
 #ifdef __CUDACC__
 
+#include <cuda_pipeline_primitives.h>
+
 /* For memory that does not change during the kernel. */
 PORTABLE struct chunk chunk_fetch(const uint8_t *address)
 {
     uint4 value = __ldg((const uint4 *)address);
     return chunk{{value.x, value.y, value.z, value.w}};
+}
+
+/* Starts the same into shared memory. A load into registers would not do: the compiler makes it
+ * share a wait with later loads, and then nothing overlaps. Before Ampere there is no choice. */
+PORTABLE void chunk_prefetch(struct chunk *staged, const uint8_t *address)
+{
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.ca.shared.global [%0], [%1], 16;" ::"r"(
+                     (uint32_t)__cvta_generic_to_shared(staged)),
+                 "l"(address)
+                 : "memory");
+#else
+    *staged = chunk_fetch(address);
+#endif
+}
+
+/* Ends a group of this thread's prefetches. */
+PORTABLE void prefetch_commit(void)
+{
+    __pipeline_commit();
+}
+
+/* Waits for all but the newest `later` groups. */
+PORTABLE void prefetch_wait(unsigned later)
+{
+    __pipeline_wait_prior(later);
 }
 
 PORTABLE uint32_t atomic_add(uint32_t *counter, uint32_t amount)
@@ -31,18 +59,32 @@ PORTABLE unsigned long long atomic_add_wide(unsigned long long *counter, unsigne
 
 PORTABLE void fence_device(void)
 {
-    __threadfence();
+    asm volatile("fence.acq_rel.gpu;" ::: "memory");
 }
 
 PORTABLE void fence_system(void)
 {
-    __threadfence_system();
+    asm volatile("fence.acq_rel.sys;" ::: "memory");
 }
 
 #else
 
 /* Defined by whatever runs the phases, so that it can watch the traffic. */
 struct chunk chunk_fetch(const uint8_t *address);
+
+PORTABLE void chunk_prefetch(struct chunk *staged, const uint8_t *address)
+{
+    *staged = chunk_fetch(address);
+}
+
+PORTABLE void prefetch_commit(void)
+{
+}
+
+PORTABLE void prefetch_wait(unsigned later)
+{
+    (void)later;
+}
 
 PORTABLE uint32_t atomic_add(uint32_t *counter, uint32_t amount)
 {

@@ -133,7 +133,7 @@ struct frisket_reader;
 
 /* A reader has its own connection, and follows its pipeline through changes and restarts. */
 int frisket_reader_open(struct frisket *daemon, const char *pipeline, enum frisket_mode mode,
-                        struct frisket_reader **reader);
+                        struct frisket_reader **opened);
 
 /* Frames that are still held stay mapped until they are released, but may be overwritten. */
 void frisket_reader_close(struct frisket_reader *reader);

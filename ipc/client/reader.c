@@ -139,8 +139,10 @@ static int take(struct frisket_reader *reader, struct frisket_frame *frame)
 {
     if (reader->view) {
         char wakes[256];
-        ssize_t length = recv(reader->wake_fd, wakes, sizeof wakes, MSG_DONTWAIT);
-        bool has_ended = length == 0 || (length < 0 && errno != EAGAIN);
+        ssize_t length = 0;
+        while ((length = recv(reader->wake_fd, wakes, sizeof wakes, MSG_DONTWAIT)) > 0)
+            continue;
+        bool has_ended = length == 0 || errno != EAGAIN;
         if ((!has_ended || reader->mode == FRISKET_NEXT) &&
             ring_view_take(reader->view, reader->mode, frame))
             return FRISKET_OK;

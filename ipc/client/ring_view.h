@@ -18,7 +18,7 @@ struct ring_view {
 };
 
 /* Borrows the descriptors. */
-int ring_view_open(int ring_fd, int page_fd, struct ring_view **view);
+int ring_view_open(int ring_fd, int page_fd, struct ring_view **opened);
 void ring_view_leave(struct ring_view *view);
 
 /* False if there is no new frame. frisket_reader_release() ends the hold. */

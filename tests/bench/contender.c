@@ -1,6 +1,5 @@
 #include "tests/bench/contender.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,7 +11,7 @@ enum {
     STEPS = 124,
     CHECKED_STEPS = 3,
     SLOTS = 8,
-    MOST_CONTENDERS = 24
+    MOST_CONTENDERS = 2
 };
 
 double contender_latency(struct contender *contender, size_t steps, int pause_us)
@@ -99,8 +98,6 @@ static const uint8_t *engine_end(struct contender *contender, size_t step)
     struct error error;
     if (!run->engine->wait(run->queue, stream, &bytes, &error))
         bench_fail("%s", error.message);
-    if (getenv("T_BYTES") && step == 500)
-        printf("[r %lu w %lu]", bytes.read, bytes.written);
     ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape,
                  &run->results);
     return run->slots[stream].pixels;

@@ -1,7 +1,5 @@
 /* Frames with a new mask each, from host memory to host memory, beside copying everything. */
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "tests/bench/contender.h"
 
@@ -36,34 +34,6 @@ static void run_case(const struct engine_case *one, const char *rate_name, const
 {
     struct workload workload;
     workload_init(&workload, &one->spec, gpu->allocator);
-    if (getenv("T_SWEEP")) {
-        char *list = strdup(getenv("T_SWEEP")), *rest = list;
-        struct contender *cs[24];
-        char *names[24];
-        struct timing t[24];
-        size_t n = 0;
-        for (char *w; (w = strtok_r(rest, " ", &rest)); n++) {
-            char *r2 = w;
-            names[n] = strdup(w);
-            setenv("T_BLOCKS", strtok_r(r2, ",", &r2), 1);
-            setenv("T_THREADS", strtok_r(r2, ",", &r2), 1);
-            setenv("T_DEPTH", strtok_r(r2, ",", &r2), 1);
-            setenv("T_X", strtok_r(r2, ",", &r2), 1);
-            char *x = strtok_r(r2, ",", &r2);
-            setenv("T_F", x ? x : "0", 1);
-            cs[n] = engine_contender(&workload, gpu, true);
-        }
-        contenders_time(cs, n, t);
-        for (size_t i = 0; i < n; i++) {
-            printf("%s %-18s %7.1f %7.1f\n", one->name, names[i], t[i].latency_us, t[i].period_us);
-            cs[i]->destroy(cs[i]);
-        }
-        unsetenv("T_F");
-        unsetenv("T_BLOCKS");
-        unsetenv("T_THREADS");
-        unsetenv("T_DEPTH");
-        unsetenv("T_X");
-    }
     struct contender *pair[] = {
         engine_contender(&workload, gpu, true),
         one->against_no_prefetch ? engine_contender(&workload, gpu, false)

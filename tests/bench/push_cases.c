@@ -2,7 +2,6 @@
  * daemon. Writing the frame and the mask is the client's own work, and is timed for neither side.
  */
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -83,11 +82,6 @@ static double time_daemon(const struct push_case *one, const struct workload *wo
     double times[WARM_STEPS + MOST_STEPS];
     for (size_t step = 0; step < WARM_STEPS + steps; step++)
         times[step] = time_round_trip(&client, step, one->pause_us, step + 2 >= WARM_STEPS + steps);
-    if (getenv("T_STATUS")) {
-        char *s;
-        frisket_call(daemon.connection, "status", NULL, &s);
-        puts(strstr(s, "stage_us"));
-    }
     frisket_reader_close(client.results);
     frisket_writer_close(client.feed);
     live_stop(&daemon);

@@ -14,18 +14,18 @@ struct chunk chunk_fetch(const uint8_t *address)
 }
 
 /* Backwards, since no order is promised. */
-#define EACH_THREAD(self, phase)                                     \
-    for ((self).index = (self).launch->threads; (self).index-- > 0;) \
+#define EACH_THREAD(self, phase)                            \
+    for ((self).index = POINT_THREADS; (self).index-- > 0;) \
     phase
 
 static void move(struct point_thread self)
 {
     if (self.launch->pass.sample == SAMPLE_U8)
-        point_move(self, SAMPLE_U8, self.launch->prefetch_depth);
+        point_move(self, SAMPLE_U8, self.launch->prefetches);
     else if (self.launch->pass.sample == SAMPLE_U16)
-        point_move(self, SAMPLE_U16, self.launch->prefetch_depth);
+        point_move(self, SAMPLE_U16, self.launch->prefetches);
     else
-        point_move(self, SAMPLE_F32, self.launch->prefetch_depth);
+        point_move(self, SAMPLE_F32, self.launch->prefetches);
 }
 
 static void run_point(const void *argument)

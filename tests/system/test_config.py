@@ -37,10 +37,10 @@ BAD_MEANINGS = [
     (simple_config({"push": True}), "needs width, height and format"),
     (simple_config(ops=[{"op": "fill", "color": 300}]), "0/color: 300 is outside"),
     (simple_config(ops=[{"op": "fill", "color": [1, 2]}]), "takes one or three"),
-    (simple_config(mask=[{"type": "all", "name": "a"}] * 2), '1/name: element 0 of this list'),
+    (simple_config(mask=[{"type": "all", "name": "a"}] * 2), "1/name: element 0 of this list"),
     (simple_config(PATTERN) | {"memory_limit_mb": 10}, "/memory_limit_mb: the config needs "),
     (b'{\n "gpu": {},\n}', "line 2, column 11: JSON allows no comma after"),
-    (b'{\n // note\n}', "line 2, column 2: JSON has no comments"),
+    (b"{\n // note\n}", "line 2, column 2: JSON has no comments"),
     (b'{"gpu": {} "cameras": {}}', "line 1, column 1"),
     (b'{"gpu": {}, "gpu": {}}', "/gpu: this key appears twice"),
     (b'{"gpu": {"streams": 1e999}}', "/gpu/streams: this number is too large"),
@@ -100,9 +100,14 @@ def test_a_file_saved_on_windows_is_the_same_config(tmp_path):
     assert (saved.returncode, saved.stdout) == (0, clean.stdout)
 
 
-@pytest.mark.parametrize("alias, name", [("Mono16", "gray16"), ("I420", "yuv420"), ("YUY2", "yuyv")])
+@pytest.mark.parametrize(
+    "alias, name", [("Mono16", "gray16"), ("I420", "yuv420"), ("YUY2", "yuyv")]
+)
 def test_formats_go_by_other_names_too(tmp_path, alias, name):
-    assert f"64x32 {name};" in run_daemon(tmp_path, simple_config(push_camera(alias)), "--check").stdout
+    assert (
+        f"64x32 {name};"
+        in run_daemon(tmp_path, simple_config(push_camera(alias)), "--check").stdout
+    )
 
 
 def test_check_states_the_memory(tmp_path):

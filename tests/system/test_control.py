@@ -66,6 +66,7 @@ def setting(path, value):
     return request("config.set", path=path, value=value)
 
 
+TOO_BRIGHT = {"op": "fill", "color": 999}
 BAD_REQUESTS = [
     (b"{nonsense", -32700, None),
     (b'"\xff"', -32700, None),
@@ -80,7 +81,7 @@ BAD_REQUESTS = [
     (setting("gpu", 1), -32602, None),
     (setting("/pipelines/out/outside", "blur"), -32602, "/pipelines/out/outside"),
     (setting("/pipelines/out/mask/other/x", 0), -32602, "/pipelines/out/mask/other"),
-    (setting("/pipelines/out/ops", [{"op": "fill", "color": 999}]), -32602, "/pipelines/out/ops/0/color"),
+    (setting("/pipelines/out/ops", [TOO_BRIGHT]), -32602, "/pipelines/out/ops/0/color"),
     (setting("/cameras/cam/width/x", 1), -32602, "/cameras/cam/width/x"),
     (request("config.remove", path="/cameras/cam"), -32602, "/pipelines/out/camera"),
     (request("config.remove", path="/gpu"), -32602, "/gpu"),
@@ -89,7 +90,7 @@ BAD_REQUESTS = [
     (request("frames.open", pipeline="absent"), -32001, None),
     (request("feed.open", camera="cam"), -32602, "/camera"),
     (request("mask.open", camera="cam", name="absent"), -32001, None),
-]  # fmt: skip
+]
 
 
 def test_a_bad_request_gets_an_error_and_changes_nothing(start):
@@ -237,7 +238,11 @@ def test_events(start):
         **{"timestamp_us": 12345, "clock": "source", "results": {}},
     }
     daemon.set("/log_level", "error")
-    assert watcher.next_event() == {"jsonrpc": "2.0", "method": "config", "params": {"generation": 2}}
+    assert watcher.next_event() == {
+        "jsonrpc": "2.0",
+        "method": "config",
+        "params": {"generation": 2},
+    }
 
 
 def test_a_subscriber_that_falls_behind_is_told_how_many_it_lost(start):

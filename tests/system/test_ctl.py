@@ -9,7 +9,7 @@ import pytest
 
 from support.daemon import BUILD, ROOT, push_camera, raw_camera, simple_config, wait_until
 from support.library import Reader, Writer
-from support.pictures import gray, random_picture
+from support.pictures import BARS, gray, random_picture
 
 
 def still_camera(tmp_path, format):
@@ -87,12 +87,28 @@ def test_watch(start):
 
 @pytest.mark.parametrize(
     "format, tag",
-    [("yuyv", "422"), ("uyvy", "422"), ("nv12", "420jpeg"), ("gray8", "mono"), ("gray16", "mono16")],
+    [
+        ("yuyv", "422"),
+        ("uyvy", "422"),
+        ("nv12", "420jpeg"),
+        ("gray8", "mono"),
+        ("gray16", "mono16"),
+    ],
 )
 def test_cat_writes_y4m(start, tmp_path, format, tag):
     picture, camera = still_camera(tmp_path, format)
-    header, frames = start(simple_config(camera)).ctl("cat", "out", "--frames", 2).stdout.split(b"\n", 1)
-    assert header.decode().split()[:7] == ["YUV4MPEG2", "W37", "H11", "F100:1", "Ip", "A1:1", f"C{tag}"]
+    header, frames = (
+        start(simple_config(camera)).ctl("cat", "out", "--frames", 2).stdout.split(b"\n", 1)
+    )
+    assert header.decode().split()[:7] == [
+        "YUV4MPEG2",
+        "W37",
+        "H11",
+        "F100:1",
+        "Ip",
+        "A1:1",
+        f"C{tag}",
+    ]
     assert frames == planar(picture) * 2
 
 
@@ -113,10 +129,15 @@ def test_cat_repeats_frames_to_keep_time(start):
 
 @pytest.mark.parametrize("format", ["yuyv", "nv12", "rgb24"])
 def test_snapshot_has_the_right_colours(start, tmp_path, format):
-    camera = {"pattern": "bars", "width": 80, "height": 4, "format": format, "color_matrix": "bt709"}
+    camera = {
+        "pattern": "bars",
+        "width": 80,
+        "height": 4,
+        "format": format,
+        "color_matrix": "bt709",
+    }
     assert start(simple_config(camera)).ctl("snapshot", "out", tmp_path / "a.png").returncode == 0
-    bars = np.array([[int(bit) for bit in rgb] for rgb in "111 110 011 010 101 100 001 000".split()])
-    assert np.abs(cv2.imread(tmp_path / "a.png")[2, 5::10, ::-1] - 255 * bars).max() <= 2
+    assert np.abs(cv2.imread(tmp_path / "a.png")[2, 5::10, ::-1] - 255 * BARS).max() <= 2
 
 
 def test_feed_reads_y4m_and_masks(start):

@@ -67,7 +67,9 @@ def family(schema, has_kinds=True):
 
 def reference_page():
     top = json.loads(subprocess.check_output([BUILD / "frisketd", "--schema"]))
-    camera, pipeline = (top["properties"][k]["additionalProperties"] for k in ("cameras", "pipelines"))
+    camera, pipeline = (
+        top["properties"][k]["additionalProperties"] for k in ("cameras", "pipelines")
+    )
     parts = [
         "# Config reference",
         "`make docs` writes this page from the daemon's parameter tables, as `frisketd --schema`\n"
@@ -124,7 +126,14 @@ OPS = {
 }
 PRIVACY = {
     "black": {"type": "rect", "x": 0.64, "y": 0.1, "width": 0.3, "height": 0.42},
-    "blocks": {"type": "rect", "x": 0.3, "y": 0.5, "width": 0.25, "height": 0.4, "style": "pixelate"},
+    "blocks": {
+        "type": "rect",
+        "x": 0.3,
+        "y": 0.5,
+        "width": 0.25,
+        "height": 0.4,
+        "style": "pixelate",
+    },
 }
 
 
@@ -151,7 +160,9 @@ def test_the_pictures_are_current(batch, tmp_path):
     check_picture("privacy", batch(frames[-1:], {"out": {}}, privacy=PRIVACY)["out"].pictures[0])
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name
+)
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
     assert [target for target in targets if not (page.parent / target).exists()] == []

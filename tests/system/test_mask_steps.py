@@ -37,13 +37,21 @@ def test_fractions_land_within_a_pixel(batch, width, height):
     for name, shape in SHAPES.items():
         exact = reference.draw(shape, width, height).astype(np.uint8)
         mask = outputs[name].masks[0]
-        assert (cv2.erode(exact, square) <= mask).all() and (mask <= cv2.dilate(exact, square)).all()
+        assert (cv2.erode(exact, square) <= mask).all() and (
+            mask <= cv2.dilate(exact, square)
+        ).all()
         assert (mask != exact).sum() < 10
 
 
 def test_shapes_survive_a_hundred_rounds_of_get_and_patch(start):
     camera = {"pattern": "bars", "width": 1280, "height": 720, "format": "gray8", "fps": 60}
-    on_centres = {"type": "rect", "x": 0.5 / 1280 + 0.7, "y": 0.5 / 720, "width": 0.1, "height": 0.1}
+    on_centres = {
+        "type": "rect",
+        "x": 0.5 / 1280 + 0.7,
+        "y": 0.5 / 720,
+        "width": 0.1,
+        "height": 0.1,
+    }
     daemon = start(simple_config(camera, mask=[*SHAPES.values(), on_centres]))
     before = Reader(daemon).read().mask
     first = daemon.call("config.get")["config"]

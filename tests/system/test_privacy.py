@@ -60,7 +60,9 @@ def test_pixelate_shows_the_means_of_whole_blocks(batch, engine, format):
     output = batch(frames, {"out": {}}, engine, privacy=privacy)["out"]
     info = FORMATS[format]
     for frame, picture in zip(frames, output.pictures, strict=True):
-        for index, (channel, shown) in enumerate(zip(frame.channels, picture.channels, strict=True)):
+        for index, (channel, shown) in enumerate(
+            zip(frame.channels, picture.channels, strict=True)
+        ):
             down, across = info.group if index else (1, 1)
             expected = channel.astype(float)
             for left, right in [(16, 32), (32, 48), (48, 70)]:  # the last takes the remainder

@@ -44,7 +44,9 @@ def test_systemd_hears_of_the_start_and_the_stop(start):
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
 def test_the_unit_is_well_formed(tmp_path):
     text = (ROOT / "systemd/frisket.service").read_text()
-    (tmp_path / "frisket.service").write_text(text.replace("/usr/bin/frisketd", f"{BUILD}/frisketd"))
+    (tmp_path / "frisket.service").write_text(
+        text.replace("/usr/bin/frisketd", f"{BUILD}/frisketd")
+    )
     command = ["systemd-analyze", "verify", "--recursive-errors=no", tmp_path / "frisket.service"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
@@ -78,7 +80,10 @@ def test_a_camera_needs_little_beyond_its_buffers_and_ring(start, engine):
 def test_the_frame_path_allocates_nothing(start, tmp_path):
     counter = tmp_path / "count"
     counter.write_bytes(bytes(8))
-    env = {"LD_PRELOAD": str(BUILD / "tests/count_allocations.so"), "ALLOCATION_COUNT": str(counter)}
+    env = {
+        "LD_PRELOAD": str(BUILD / "tests/count_allocations.so"),
+        "ALLOCATION_COUNT": str(counter),
+    }
     blur = {"type": "rect", "width": 0.3, "height": 0.3, "style": "pixelate"}
     steps = [{"type": "motion"}, {"type": "range", "min": 200}, {"type": "grow", "pixels": 2}]
     steps += [{"type": "linger", "frames": 3}, {"type": "client", "combine": "and"}]

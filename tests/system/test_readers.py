@@ -60,7 +60,12 @@ def test_next_gives_each_frame_and_counts_its_gaps(rig):
     reader = Reader(rig.daemon)
     rig.publish(7)
     frames = [reader.read() for _ in range(4)]
-    assert [(number_of(frame), frame.missed) for frame in frames] == [(5, 3), (6, 0), (7, 0), (8, 0)]
+    assert [(number_of(frame), frame.missed) for frame in frames] == [
+        (5, 3),
+        (6, 0),
+        (7, 0),
+        (8, 0),
+    ]
 
 
 def test_the_last_frame_of_a_camera_that_stopped_is_not_offered_as_new(rig):

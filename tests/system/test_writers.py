@@ -73,7 +73,9 @@ def test_bits_past_the_width_of_a_pushed_mask_are_ignored(start):
 
 @pytest.mark.parametrize("is_bytes", [False, True])
 @pytest.mark.parametrize("width, height", [(64, 32), (16, 8), (201, 97)])
-def test_a_detector_sends_a_mask_of_any_size_for_the_frame_that_it_saw(start, is_bytes, width, height):
+def test_a_detector_sends_a_mask_of_any_size_for_the_frame_that_it_saw(
+    start, is_bytes, width, height
+):
     config = simple_config(push_camera(), mask=[PATIENT | {"name": "people"}])
     config["pipelines"]["whole"] = {"camera": "cam"}
     daemon = start(config)

@@ -68,7 +68,7 @@ static void draw_random(uint64_t *random, struct bitmask *mask)
 
 static struct image_layout random_layout(uint64_t *random, unsigned number)
 {
-    size_t format_count = 0;
+    size_t format_count = 1;
     while (formats[format_count].name)
         format_count++;
     struct image_shape shape = {.format = &formats[number % format_count]};

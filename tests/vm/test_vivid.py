@@ -9,15 +9,18 @@ import numpy as np
 import pytest
 
 from support.daemon import BUILD, ROOT
-from support.pictures import from_bytes
+from support.pictures import BARS, from_bytes
 
 HERE = Path(__file__).parent
 
-# White, yellow, cyan, green, magenta, red, blue and black, by BT.601's formulas.
-RGB = np.array([[int(bit) for bit in bar] for bar in ["111", "110", "011", "010", "101", "100", "001", "000"]])
-LUMA = RGB @ [0.299, 0.587, 0.114]
+# By BT.601's formulas.
+LUMA = BARS @ [0.299, 0.587, 0.114]
 YUV = np.array(
-    [16 + 219 * LUMA, 128 + 224 * (RGB[:, 2] - LUMA) / 1.772, 128 + 224 * (RGB[:, 0] - LUMA) / 1.402]
+    [
+        16 + 219 * LUMA,
+        128 + 224 * (BARS[:, 2] - LUMA) / 1.772,
+        128 + 224 * (BARS[:, 0] - LUMA) / 1.402,
+    ]
 )
 VIVID_ERROR = 4
 
@@ -29,8 +32,10 @@ def has_kernel_package():
 
 def run_guest(folder, *arguments):
     if not os.environ.get("CI") and not has_kernel_package():
-        pytest.skip("the guest's kernel is Debian 12's linux-image-6.12-amd64, which apt lacks here")
-    done = subprocess.run([HERE / "vm-run", "-w", folder, *arguments], capture_output=True, text=True)
+        pytest.skip("apt lacks the guest's kernel, Debian 12's linux-image-6.12-amd64")
+    done = subprocess.run(
+        [HERE / "vm-run", "-w", folder, *arguments], capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -83,9 +88,11 @@ def test_colour_bars_at_1080p_by_each_path(guest, name, path, reason):
 def test_colour_bars_in_each_format(guest, name):
     frame = picture(guest, name)
     if frame.info.model == "gray":
-        assert (np.diff(bars(frame)[0]) < 0).all() and bars(frame)[0, 0] > 0.9 * frame.info.full_scale
+        assert (np.diff(bars(frame)[0]) < 0).all() and bars(frame)[
+            0, 0
+        ] > 0.9 * frame.info.full_scale
     else:
-        expected = 255 * RGB.T if frame.format == "rgb24" else YUV
+        expected = 255 * BARS.T if frame.format == "rgb24" else YUV
         assert np.abs(bars(frame) - expected).max() <= VIVID_ERROR
 
 
@@ -107,4 +114,7 @@ def test_the_installed_service(tmp_path):
     run_guest(tmp_path, "-s", "-r", tmp_path / "root", HERE / "service.sh")
     assert camera(tmp_path, "service")["memory"] == "userptr"
     assert (tmp_path / "socket.txt").read_text() == "frisket frisket 660\n"
-    assert sorted((tmp_path / "stopped.txt").read_text().split()) == ["ExecMainStatus=0", "Result=success"]
+    assert sorted((tmp_path / "stopped.txt").read_text().split()) == [
+        "ExecMainStatus=0",
+        "Result=success",
+    ]

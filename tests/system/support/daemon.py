@@ -150,7 +150,9 @@ class Daemon:
         return [BUILD / "frisketctl", "--socket", self.socket_path, *map(str, words)]
 
     def ctl(self, *words, input=b""):
-        return subprocess.run(self.ctl_command(*words), input=input, capture_output=True, timeout=60)
+        return subprocess.run(
+            self.ctl_command(*words), input=input, capture_output=True, timeout=60
+        )
 
     def kill(self):
         self.process.kill()

@@ -24,6 +24,9 @@ FORMATS = {
     "rgb24": Format(np.uint8, "rgb", 255),
 }
 
+# The colour bars: white, yellow, cyan, green, magenta, red, blue and black.
+BARS = np.array([[1, 1, 0, 0, 1, 1, 0, 0], [1, 1, 1, 1, 0, 0, 0, 0], [1, 0, 1, 0, 1, 0, 1, 0]]).T
+
 
 def up(value, divisor):
     return -(-value // divisor)
