@@ -10,9 +10,19 @@ static void invert(void *state, const struct mask_input *input, struct bitmask *
 const struct step_class invert_step = {{"invert", "Swaps set and unset."}, .run = invert};
 
 static const struct kind *const kinds[] = {
-    &all_step.kind,   &rect_step.kind,   &ellipse_step.kind, &polygon_step.kind,
-    &image_step.kind, &range_step.kind,  &client_step.kind,  &invert_step.kind,
-    &grow_step.kind,  &shrink_step.kind, &linger_step.kind,  NULL,
+    &all_step.kind,
+    &rect_step.kind,
+    &ellipse_step.kind,
+    &polygon_step.kind,
+    &image_step.kind,
+    &range_step.kind,
+    &motion_step.kind,
+    &client_step.kind,
+    &invert_step.kind,
+    &grow_step.kind,
+    &shrink_step.kind,
+    &linger_step.kind,
+    NULL,
 };
 
 static const char *const combine_names[] = {"or", "and", "subtract", NULL};
