@@ -162,5 +162,6 @@ int main(int argc, char **argv)
     }
     run_engine_cases();
     run_push_cases();
+    run_mask_cases();
     return missed_a_target;
 }
