@@ -1,10 +1,10 @@
-/* `grow` and `shrink`: by a square, first along rows and then down columns. */
+/* `grow` and `shrink`: by a square, first down columns and then along rows. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture/mask/step.h"
 
-#define MAX_ROW_WORDS (IMAGE_MAX_SIDE / 64)
+#define STRIP_WORDS 4 /* every stride is a multiple of this */
 
 static const struct param params[] = {
     {"pixels", PARAM_INTEGER, 0, "How far, in each direction", 0, 1024, .required = true},
@@ -13,16 +13,15 @@ static const struct param params[] = {
 
 struct grow {
     uint32_t pixels;
-    struct bitmask to_end; /* see grow_columns() */
-    struct bitmask from_start;
+
+    /* The mask grown down its columns. A strip of zeros comes before and after every row. */
+    struct bitmask tall;
 };
 
 static void destroy(void *state)
 {
-    struct grow *grow = state;
-    bitmask_finish(&grow->to_end);
-    bitmask_finish(&grow->from_start);
-    free(grow);
+    bitmask_finish(&((struct grow *)state)->tall);
+    free(state);
 }
 
 static void *create(const struct step_setup *setup, struct error *error)
@@ -32,8 +31,7 @@ static void *create(const struct step_setup *setup, struct error *error)
     if (!grow)
         return NULL;
     grow->pixels = (uint32_t) * (const int *)setup->params;
-    if (bitmask_init(&grow->to_end, shape->width, shape->height, error) &&
-        bitmask_init(&grow->from_start, shape->width, shape->height, error))
+    if (bitmask_init(&grow->tall, shape->width + 64 * STRIP_WORDS, shape->height + 1, error))
         return grow;
     destroy(grow);
     return NULL;
@@ -58,60 +56,59 @@ PORTABLE void spread_words(uint64_t *restrict row, const uint64_t *restrict sour
     }
 }
 
-PORTABLE void grow_row(uint64_t *row, const uint64_t *source, size_t words, uint32_t pixels)
+/* Uses up `source`. */
+PORTABLE void grow_row(uint64_t *row, uint64_t *source, size_t words, uint32_t pixels)
 {
-    uint64_t any = 0;
-    for (size_t word = 0; word < words; word++)
-        any |= row[word] = source[word];
-    while (any && pixels > 0) {
-        unsigned reach = MIN(pixels, 63);
-        uint64_t padded[MAX_ROW_WORDS + 2];
-        padded[0] = 0;
-        memcpy(padded + 1, row, words * sizeof *row);
-        padded[words + 1] = 0;
-        if (reach < 16)
-            spread_words(row, padded + 1, words, reach, 4);
-        else
-            spread_words(row, padded + 1, words, reach, 6);
-        pixels -= reach;
+    for (; pixels > 63; pixels -= 63) {
+        spread_words(row, source, words, 63, 6);
+        memcpy(source, row, words * sizeof *row);
+    }
+    if (pixels < 4)
+        spread_words(row, source, words, pixels, 2);
+    else if (pixels < 16)
+        spread_words(row, source, words, pixels, 4);
+    else
+        spread_words(row, source, words, pixels, 6);
+}
+
+typedef uint64_t strip __attribute__((vector_size(8 * STRIP_WORDS), aligned(8), may_alias));
+
+/* The windows of a block of 2 * reach + 1 rows all hold one row. Each is a part from that row
+ * upward and a part downward, so its cost does not depend on its height (van Herk's method). */
+PORTABLE void grow_columns(struct bitmask tall, struct bitmask mask, uint32_t reach, uint32_t top,
+                           size_t word)
+{
+    uint32_t end = top + 2 * reach + 1;
+    strip upward = {0};
+    for (uint32_t y = MIN(end, mask.height + reach); y-- > top;) {
+        if (y >= reach)
+            upward |= *(strip *)(bitmask_row(&mask, y - reach) + word);
+        if (y < mask.height)
+            *(strip *)(bitmask_row(&tall, y) + word) = upward;
+    }
+    strip downward = {0};
+    for (uint32_t y = top + 1; y < MIN(end, mask.height); y++) {
+        if (y + reach < mask.height)
+            downward |= *(strip *)(bitmask_row(&mask, y + reach) + word);
+        *(strip *)(bitmask_row(&tall, y) + word) |= downward;
     }
 }
 
-PORTABLE void join_rows(uint64_t *row, const uint64_t *first, const uint64_t *second, size_t words)
+VECTORISED static void grow_mask(const struct grow *grow, struct bitmask *result)
 {
-    for (size_t word = 0; word < words; word++)
-        row[word] = first[word] | second[word];
-}
-
-/* The rows are cut into blocks as tall as the window. A window is then the end of one block and
- * the start of the next, so its cost does not depend on its height (van Herk's method). */
-VECTORISED static void grow_mask(struct grow *grow, struct bitmask *mask)
-{
-    size_t words = mask->stride;
+    /* Copies, which the compiler knows that no store changes. */
+    struct bitmask mask = *result;
+    struct bitmask tall = grow->tall;
     uint32_t reach = grow->pixels;
-    uint32_t block = 2 * reach + 1;
-    for (uint32_t top = 0; top < mask->height; top += block) {
-        uint32_t end = MIN(top + block, mask->height);
-        for (uint32_t y = top; y < end; y++) {
-            uint64_t *row = bitmask_row(&grow->to_end, y);
-            grow_row(row, bitmask_row(mask, y), words, reach);
-            join_rows(bitmask_row(&grow->from_start, y), row,
-                      y > top ? bitmask_row(&grow->from_start, y - 1) : row, words);
-        }
-        for (uint32_t y = end - 1; y > top; y--) {
-            uint64_t *above = bitmask_row(&grow->to_end, y - 1);
-            join_rows(above, above, above + words, words);
-        }
-    }
-    for (uint32_t y = 0; y < mask->height; y++) {
-        uint32_t last = MIN(y + reach, mask->height - 1);
-        const uint64_t *lower = bitmask_row(&grow->from_start, last);
-        const uint64_t *upper = y >= reach ? bitmask_row(&grow->to_end, y - reach) : lower;
-        if (y >= reach && last < y + reach && last / block == (y - reach) / block)
-            lower = upper;
-        join_rows(bitmask_row(mask, y), upper, lower, words);
-    }
-    bitmask_trim(mask);
+    if (reach == 0)
+        return;
+    tall.words += STRIP_WORDS;
+    for (uint32_t top = 0; top < mask.height; top += 2 * reach + 1)
+        for (size_t word = 0; word < mask.stride; word += STRIP_WORDS)
+            grow_columns(tall, mask, reach, top, word);
+    for (uint32_t y = 0; y < mask.height; y++)
+        grow_row(bitmask_row(&mask, y), bitmask_row(&tall, y), mask.stride, reach);
+    bitmask_trim(result);
 }
 
 static void run_grow(void *state, const struct mask_input *input, struct bitmask *mask)
@@ -133,7 +130,7 @@ const struct step_class grow_step = {
     .create = create,
     .destroy = destroy,
     .run = run_grow,
-    .masks = 2,
+    .masks = 1,
 };
 
 const struct step_class shrink_step = {
@@ -144,5 +141,5 @@ const struct step_class shrink_step = {
     .create = create,
     .destroy = destroy,
     .run = run_shrink,
-    .masks = 2,
+    .masks = 1,
 };

@@ -14,8 +14,7 @@ bool luma_reader_init(struct luma_reader *reader, const struct image_shape *shap
                       struct error *error);
 void luma_reader_finish(struct luma_reader *reader);
 
-/* One sample a pixel, of the format's own type, good until the next call. */
-const uint8_t *luma_read(struct luma_reader *reader, const struct covered_image *image, uint32_t y);
-
-/* Starts fetching a row that luma_read() will soon be asked for. */
-void luma_prefetch(const struct covered_image *image, uint32_t y);
+/* One sample a pixel, of the format's own type, good until the next call. Meanwhile it starts
+ * fetching what comes next for a caller that reads every `row_step`th row. */
+const uint8_t *luma_read(struct luma_reader *reader, const struct covered_image *image, uint32_t y,
+                         uint32_t row_step);

@@ -11,6 +11,11 @@
 #define NOISE_SECONDS 0.3
 #define SETTLE_SECONDS 0.2 /* before a still region is judged, and between judgements */
 
+/* Once the background is a mean of some frames, a row need not learn from every one. */
+#define FIRST_LESSONS 8
+#define LESSON_SECONDS 0.125
+#define MAX_TURNS 4
+
 #define THRESHOLD_PER_NOISE 4.0f
 #define THRESHOLD_PER_UNREST 4.5f
 
@@ -22,6 +27,11 @@
 #define THRESHOLD_PER_CONTRAST 0.06f
 #define LEAST_INTEGER_THRESHOLD 5.0f
 #define LEAST_RELATIVE_THRESHOLD 1e-4f
+
+/* Shares of all cells. */
+#define NOTABLE_LIGHT_SHARE 0.02
+#define NEW_VIEW_BUSY_SHARE 0.75
+#define NEW_VIEW_STILL_SHARE 0.5
 
 #define GAP_CELLS 2 /* gaps of up to twice this are filled */
 
@@ -130,10 +140,17 @@ static uint32_t whole_frames(double frames)
     return (uint32_t)fmin(fmax(round(frames), 1), INT32_MAX);
 }
 
-/* The weight of this frame in a running mean, which is a plain mean until it has enough frames. */
+/* The weight of one more sample in a running mean, which starts out as a plain mean. */
 static float learning_rate(const struct motion *motion, double elapsed, double memory_seconds)
 {
     return (float)fmax(-expm1(-elapsed / memory_seconds), 1 / (double)(motion->frames_seen + 1));
+}
+
+static uint32_t learning_turns(const struct motion *motion, double elapsed)
+{
+    if (motion->frames_seen < FIRST_LESSONS)
+        return 1;
+    return MIN(whole_frames(LESSON_SECONDS / elapsed), MAX_TURNS);
 }
 
 static float automatic_threshold(const struct motion *motion, const struct probes *probes)
@@ -167,7 +184,8 @@ static void follow_light(struct motion *motion, const struct cover *cover, doubl
     struct lighting lighting = SAME_LIGHTING;
     float threshold = MAX(motion->threshold, automatic_threshold(motion, &probes));
     if (probes_fit_lighting(&probes, motion->black, threshold, &lighting)) {
-        model_relight(&motion->model, lighting, &motion->busy, probes.brightest);
+        model_relight(&motion->model, (struct relighting){lighting, probes.brightest, threshold},
+                      &motion->busy);
         findings->gain = lighting.gain;
         findings->lighting_change = probes_shift(&probes, lighting) > threshold;
     }
@@ -193,9 +211,16 @@ static void review_regions(struct motion *motion, uint32_t frames, double fps,
     if (motion->frames_since_review < settle_frames)
         return;
     motion->frames_since_review = 0;
-    size_t light_cells = regions_review(&motion->regions, &motion->model, settle_frames);
-    findings->lighting_change |=
-        light_cells > (size_t)motion->grid.columns * motion->grid.rows / 50;
+    struct verdicts verdicts = regions_review(&motion->regions, &motion->model, settle_frames);
+    double cells = (double)motion->grid.columns * motion->grid.rows;
+    findings->lighting_change |= (double)verdicts.light > NOTABLE_LIGHT_SHARE * cells;
+
+    /* The camera has been turned, or the light has left nothing to go by. */
+    if ((double)verdicts.kept > NEW_VIEW_STILL_SHARE * cells &&
+        (double)bitmask_count(&motion->busy) > NEW_VIEW_BUSY_SHARE * cells) {
+        model_start(&motion->model);
+        findings->lighting_change = true;
+    }
 }
 
 static void find_busy_cells(struct motion *motion, const struct mask_input *input,
@@ -205,13 +230,16 @@ static void find_busy_cells(struct motion *motion, const struct mask_input *inpu
     uint32_t frames = whole_frames((double)input->sequence - (double)motion->last_sequence);
     double elapsed = frames / input->fps;
     follow_light(motion, input->image.cover, elapsed, findings);
+    uint32_t turns = learning_turns(motion, elapsed);
     struct model_step step = {
         .threshold = threshold_in_use(motion),
         .unrest_factor = motion->params.threshold < 0 ? THRESHOLD_PER_UNREST : 0,
-        .background_rate = learning_rate(motion, elapsed, BACKGROUND_SECONDS),
-        .unrest_rate = learning_rate(motion, elapsed, UNREST_SECONDS),
         .frames = frames,
         .hold_frames = whole_frames(motion->params.hold_seconds * input->fps),
+        .turns = turns,
+        .turn = motion->frames_seen % turns,
+        .background_rate = learning_rate(motion, turns * elapsed, BACKGROUND_SECONDS),
+        .unrest_rate = learning_rate(motion, turns * elapsed, UNREST_SECONDS),
     };
     model_update(&motion->model, &step);
     review_regions(motion, frames, input->fps, findings);

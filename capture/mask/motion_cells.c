@@ -94,8 +94,7 @@ VECTORISED void cell_grid_sample(struct cell_grid *grid, const struct covered_im
     const struct image_shape *shape = &image->layout->shape;
     for (uint32_t row = 0; row < grid->rows; row++) {
         uint32_t y = middle_pixel(grid, row, shape->height);
-        luma_prefetch(image, y + grid->side);
-        const uint8_t *luma = luma_read(&grid->reader, image, y);
+        const uint8_t *luma = luma_read(&grid->reader, image, y, grid->side);
         float *values = grid->values + (size_t)row * grid->stride;
         if (shape->format->sample == SAMPLE_U8)
             average_row(values, luma, shape->width, grid->side, SAMPLE_U8);

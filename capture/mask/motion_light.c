@@ -11,12 +11,12 @@
 
 #define DEVIATIONS_PER_MEDIAN 1.4826f
 
-/* The median of the values' magnitudes. Those order as their bits do, so
+/* The median of the values' magnitudes, to within 0.4%. Those order as their bits do, so
  * it is found a bit at a time by counting, which vectorises and never mispredicts. */
 VECTORISED static float median_magnitude(const float *values, size_t count)
 {
     int32_t median = 0;
-    for (int32_t bit = 1 << 30; bit > 0; bit >>= 1) {
+    for (int32_t bit = 1 << 30; bit >= 1 << 15; bit >>= 1) {
         uint32_t below = 0;
         for (size_t index = 0; index < count; index++) {
             int32_t bits;

@@ -8,6 +8,9 @@
 /* Running means stop short of this, since arithmetic on denormal numbers is slow. */
 #define NEGLIGIBLE 1e-25f
 
+/* A resting value is one noisy sample, where the background is a mean of many. */
+#define RESTING_SLACK 1.5f
+
 bool model_init(struct motion_model *model, const struct cell_grid *grid, struct error *error)
 {
     model->grid = grid;
@@ -33,30 +36,36 @@ void model_finish(struct motion_model *model)
 void model_start(struct motion_model *model)
 {
     memcpy(model->background, model->grid->values, cell_grid_size(model->grid) * sizeof(float));
+    bitmask_clear(&model->changed);
+}
+
+PORTABLE float relit_value(float value, struct relighting relighting)
+{
+    return MIN(MAX(relighting.brightest, value), lighting_apply(relighting.lighting, value));
 }
 
 /* Not everything follows the light in full: a highlight clips, a screen shines by itself. So a
- * cell in plain view takes what it shows, within the range from no change to the whole change. */
+ * cell takes what it shows, if that lies between no change and the whole change. */
 PORTABLE void relight_visible(float *restrict background, const float *restrict values,
-                              size_t count, struct lighting lighting)
+                              size_t count, struct relighting relighting)
 {
     for (size_t cell = 0; cell < count; cell++) {
         float old = background[cell];
-        float relit = lighting_apply(lighting, old);
-        float value = isnan(values[cell]) ? relit : values[cell];
-        value = MIN(value, MAX(old, relit));
-        background[cell] = MAX(value, MIN(old, relit));
+        float whole = lighting_apply(relighting.lighting, old);
+        float nearest = MAX(MIN(values[cell], MAX(old, whole)), MIN(old, whole));
+        bool is_between = fabsf(values[cell] - nearest) <= relighting.threshold;
+        background[cell] = is_between ? nearest : relit_value(old, relighting);
     }
 }
 
-PORTABLE void relight_unseen(float *values, size_t count, struct lighting lighting, float brightest)
+PORTABLE void relight_unseen(float *values, size_t count, struct relighting relighting)
 {
     for (size_t cell = 0; cell < count; cell++)
-        values[cell] = MIN(MAX(brightest, values[cell]), lighting_apply(lighting, values[cell]));
+        values[cell] = relit_value(values[cell], relighting);
 }
 
-VECTORISED void model_relight(struct motion_model *model, struct lighting lighting,
-                              const struct bitmask *busy, float brightest)
+VECTORISED void model_relight(struct motion_model *model, struct relighting relighting,
+                              const struct bitmask *busy)
 {
     const struct cell_grid *grid = model->grid;
     for (uint32_t row = 0; row < grid->rows; row++) {
@@ -68,9 +77,9 @@ VECTORISED void model_relight(struct motion_model *model, struct lighting lighti
             uint32_t visible = right;
             bits_next_run(bitmask_row(busy, row), grid->columns, &left, &right);
             relight_visible(background + visible, grid->values + first + visible, left - visible,
-                            lighting);
-            relight_unseen(background + left, right - left, lighting, brightest);
-            relight_unseen(model->resting + first + left, right - left, lighting, brightest);
+                            relighting);
+            relight_unseen(background + left, right - left, relighting);
+            relight_unseen(model->resting + first + left, right - left, relighting);
         }
     }
 }
@@ -81,34 +90,53 @@ PORTABLE float cell_threshold(const struct model_step *step, float unrest)
 }
 
 /* A cell with no value is neither calm nor changed. */
-PORTABLE uint64_t compare_word(float *restrict backgrounds, float *restrict unrests,
-                               const float *restrict values, struct model_step step)
+PORTABLE void learn_row(float *restrict backgrounds, float *restrict unrests,
+                        const float *restrict values, size_t count, struct model_step step)
 {
-    uint8_t flags[64];
-    for (size_t cell = 0; cell < 64; cell++) {
+    for (size_t cell = 0; cell < count; cell++) {
         float value = values[cell];
         float background = isnan(backgrounds[cell]) ? value : backgrounds[cell];
         float unrest = unrests[cell];
         float distance = fabsf(value - background);
-        float threshold = cell_threshold(&step, unrest);
-        bool learns = (distance <= threshold) & (distance > NEGLIGIBLE);
-        backgrounds[cell] = background + step.background_rate * (learns ? value - background : 0);
-        float calm_distance = distance <= threshold ? MAX(distance, NEGLIGIBLE) : unrest;
+        bool is_calm = distance <= cell_threshold(&step, unrest);
+        float drift = is_calm & (distance > NEGLIGIBLE) ? value - background : 0;
+        float calm_distance = is_calm ? MAX(distance, NEGLIGIBLE) : unrest;
+        backgrounds[cell] = background + step.background_rate * drift;
         unrests[cell] = unrest + step.unrest_rate * (calm_distance - unrest);
-        flags[cell] = distance > threshold ? 0xff : 0;
     }
+}
+
+/* Most words have nothing near the threshold, which takes less work and memory to find out. */
+PORTABLE uint64_t compare_word(const float *backgrounds, const float *unrests, const float *values,
+                               struct model_step step)
+{
+    int32_t any = 0;
+    for (size_t cell = 0; cell < 64; cell++)
+        any |= -(fabsf(values[cell] - backgrounds[cell]) > step.threshold);
+    if (!any)
+        return 0;
+    uint8_t flags[64];
+    for (size_t cell = 0; cell < 64; cell++)
+        flags[cell] = fabsf(values[cell] - backgrounds[cell]) > cell_threshold(&step, unrests[cell])
+                          ? 0xff
+                          : 0;
     return pack_flags(flags);
 }
 
-VECTORISED static void compare_cells(struct motion_model *model, struct model_step step)
+VECTORISED static void compare_and_learn(struct motion_model *model, struct model_step step)
 {
     const struct cell_grid *grid = model->grid;
-    size_t cell = 0;
     for (uint32_t row = 0; row < grid->rows; row++) {
+        size_t first = (size_t)row * grid->stride;
+        float *backgrounds = model->background + first;
+        float *unrests = model->unrest + first;
+        const float *values = grid->values + first;
         uint64_t *changed = bitmask_row(&model->changed, row);
-        for (size_t word = 0; word < grid->stride / 64; word++, cell += 64)
-            changed[word] = compare_word(model->background + cell, model->unrest + cell,
-                                         grid->values + cell, step);
+        for (size_t cell = 0; cell < grid->stride; cell += 64)
+            changed[cell / 64] =
+                compare_word(backgrounds + cell, unrests + cell, values + cell, step);
+        if (row % step.turns == step.turn)
+            learn_row(backgrounds, unrests, values, grid->stride, step);
     }
 }
 
@@ -153,34 +181,56 @@ static void absorb_specks(struct motion_model *model, const struct model_step *s
     }
 }
 
-static void age_run(struct motion_model *model, struct model_step step, uint32_t row, uint32_t left,
-                    uint32_t right)
+/* Cells that have only now changed have no value to rest at. */
+static void restart_newcomers(struct motion_model *model, uint32_t row)
+{
+    float *resting = model->resting + (size_t)row * model->grid->stride;
+    for (size_t word = 0; word < model->changed.stride; word++) {
+        uint64_t cells =
+            bitmask_row(&model->changed, row)[word] & ~bitmask_row(&model->was_changed, row)[word];
+        for (; cells; cells &= cells - 1)
+            resting[word * 64 + (size_t)__builtin_ctzll(cells)] = NAN;
+    }
+}
+
+/* Returns whether any has been still for the whole hold. */
+PORTABLE bool age_cells(float *restrict resting, uint32_t *restrict still,
+                        const float *restrict values, size_t count, struct model_step step)
+{
+    uint32_t longest = 0;
+    for (size_t cell = 0; cell < count; cell++) {
+        bool stays = fabsf(values[cell] - resting[cell]) <= RESTING_SLACK * step.threshold;
+        uint32_t frames = (still[cell] + step.frames) & -(uint32_t)stays;
+        resting[cell] = stays ? resting[cell] : values[cell];
+        still[cell] = frames;
+        longest = MAX(longest, frames);
+    }
+    return longest >= step.hold_frames;
+}
+
+VECTORISED static void age_row(struct motion_model *model, struct model_step step, uint32_t row)
 {
     size_t first = (size_t)row * model->grid->stride;
-    const float *values = model->grid->values + first;
-    float *resting = model->resting + first;
     uint32_t *still = model->still + first;
-    const uint64_t *was_changed = bitmask_row(&model->was_changed, row);
-    for (uint32_t column = left; column < right; column++) {
-        bool stays = (was_changed[column / 64] >> column % 64 & 1) &
-                     (fabsf(values[column] - resting[column]) <= 1.5f * step.threshold);
-        resting[column] = stays ? resting[column] : values[column];
-        still[column] = stays ? still[column] + step.frames : 0;
-        if (still[column] >= step.hold_frames)
-            model_absorb(model, column, row);
+    uint32_t left = 0;
+    uint32_t right = 0;
+    while (bits_next_run(bitmask_row(&model->changed, row), model->changed.width, &left, &right)) {
+        if (!age_cells(model->resting + first + left, still + left,
+                       model->grid->values + first + left, right - left, step))
+            continue;
+        for (uint32_t column = left; column < right; column++)
+            if (still[column] >= step.hold_frames)
+                model_absorb(model, column, row);
     }
 }
 
 void model_update(struct motion_model *model, const struct model_step *step)
 {
     bitmask_copy(&model->was_changed, &model->changed);
-    compare_cells(model, *step);
+    compare_and_learn(model, *step);
     for (uint32_t row = 0; row < model->changed.height; row++) {
-        uint64_t *changed = bitmask_row(&model->changed, row);
-        uint32_t left = 0;
-        uint32_t right = 0;
         absorb_specks(model, step, row);
-        while (bits_next_run(changed, model->changed.width, &left, &right))
-            age_run(model, *step, row, left, right);
+        restart_newcomers(model, row);
+        age_row(model, *step, row);
     }
 }

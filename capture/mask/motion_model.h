@@ -19,10 +19,20 @@ struct motion_model {
 struct model_step {
     float threshold;
     float unrest_factor; /* a cell's threshold is at least this many times its unrest */
+    uint32_t frames;     /* since the last step */
+    uint32_t hold_frames;
+
+    /* Learning costs more than comparing, so rows take turns at it. The rates are for one turn. */
+    uint32_t turns;
+    uint32_t turn;
     float background_rate;
     float unrest_rate;
-    uint32_t frames; /* since the last step */
-    uint32_t hold_frames;
+};
+
+struct relighting {
+    struct lighting lighting;
+    float brightest; /* the camera may clip here, so the light takes no value above it */
+    float threshold;
 };
 
 /* The model starts zeroed. Finish it even if this fails. */
@@ -32,10 +42,9 @@ void model_finish(struct motion_model *model);
 /* Takes the whole frame as the background. */
 void model_start(struct motion_model *model);
 
-/* Brings the background to the frame's light. Things may be hiding it in the `busy` cells, and no
- * light takes those above `brightest`. */
-void model_relight(struct motion_model *model, struct lighting lighting, const struct bitmask *busy,
-                   float brightest);
+/* Brings the background to the frame's light. Things may be hiding it in the `busy` cells. */
+void model_relight(struct motion_model *model, struct relighting relighting,
+                   const struct bitmask *busy);
 
 /* Finds the changed cells, and learns from the others. */
 void model_update(struct motion_model *model, const struct model_step *step);

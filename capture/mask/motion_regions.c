@@ -168,35 +168,36 @@ static bool is_ghost(const struct evidence *evidence)
            evidence->lost_edges > (evidence->outer_rim + evidence->moving_rim) / 4;
 }
 
-/* It fades out with no outline, or the background shows through it, or it is the whole view. */
-static bool is_light(const struct evidence *evidence, const struct cell_grid *grid)
+/* It fades out with no outline, or the background shows through it. */
+static bool is_light(const struct evidence *evidence)
 {
     double rim = (double)(evidence->outer_rim + evidence->moving_rim);
     double sharp_step = 0.4 * evidence->distance / (double)evidence->cells;
     return evidence->cells >= FEWEST_LIGHT_CELLS &&
            (evidence->rim_steps < rim * sharp_step * sharp_step ||
-            evidence->new_texture < 0.5 * evidence->texture ||
-            evidence->cells > (size_t)grid->columns * grid->rows * 3 / 4);
+            evidence->new_texture < 0.5 * evidence->texture);
 }
 
-static size_t review_region(const struct review *review, struct cell_place start)
+static void judge(const struct review *review, struct cell_place start, struct verdicts *verdicts)
 {
     struct evidence evidence = explore(review, start);
-    bool was_light = is_light(&evidence, review->model->grid);
-    if (!was_light && !is_ghost(&evidence))
-        return 0;
+    if (is_light(&evidence)) {
+        verdicts->light += evidence.cells;
+    } else if (!is_ghost(&evidence)) {
+        verdicts->kept += evidence.cells;
+        return;
+    }
     const struct cell_place *members = review->finder->members;
     for (size_t member = 0; member < evidence.cells; member++)
         model_absorb(review->model, members[member].column, members[member].row);
-    return was_light ? evidence.cells : 0;
 }
 
-size_t regions_review(struct region_finder *finder, struct motion_model *model,
-                      uint32_t settle_frames)
+struct verdicts regions_review(struct region_finder *finder, struct motion_model *model,
+                               uint32_t settle_frames)
 {
     struct review review = {finder, model, settle_frames};
     struct bitmask *unvisited = &finder->unvisited;
-    size_t light_cells = 0;
+    struct verdicts verdicts = {0};
     bitmask_copy(unvisited, &model->changed);
     for (uint32_t row = 0; row < unvisited->height; row++) {
         uint32_t left = 0;
@@ -205,9 +206,9 @@ size_t regions_review(struct region_finder *finder, struct motion_model *model,
             for (uint32_t column = left; column < right; column++) {
                 struct cell_place place = {(int16_t)column, (int16_t)row};
                 if (bitmask_get(unvisited, column, row) && is_settled(&review, place))
-                    light_cells += review_region(&review, place);
+                    judge(&review, place, &verdicts);
             }
         }
     }
-    return light_cells;
+    return verdicts;
 }

@@ -14,7 +14,13 @@ bool region_finder_init(struct region_finder *finder, const struct cell_grid *gr
                         struct error *error);
 void region_finder_finish(struct region_finder *finder);
 
+/* Counts of cells. */
+struct verdicts {
+    size_t light;
+    size_t kept;
+};
+
 /* Judges each connected region of changed cells that have been still for `settle_frames`, and
- * absorbs the ghosts and the light. Returns how many cells were light. */
-size_t regions_review(struct region_finder *finder, struct motion_model *model,
-                      uint32_t settle_frames);
+ * absorbs the ghosts and the light. */
+struct verdicts regions_review(struct region_finder *finder, struct motion_model *model,
+                               uint32_t settle_frames);

@@ -107,7 +107,7 @@ VECTORISED static void run(void *state, const struct mask_input *input, struct b
     struct range *range = state;
     enum sample_type type = input->image.layout->shape.format->sample;
     for (uint32_t y = 0; y < mask->height; y++) {
-        const uint8_t *luma = luma_read(&range->reader, &input->image, y);
+        const uint8_t *luma = luma_read(&range->reader, &input->image, y, 1);
         if (type == SAMPLE_U8)
             test_row(bitmask_row(mask, y), mask, luma, range->bounds, SAMPLE_U8);
         else if (type == SAMPLE_U16)
