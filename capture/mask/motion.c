@@ -33,7 +33,9 @@
 #define NEW_VIEW_BUSY_SHARE 0.75
 #define NEW_VIEW_STILL_SHARE 0.5
 
-#define GAP_CELLS 2 /* gaps of up to twice this are filled */
+/* Gaps are filled from both sides, as far as the frame's shorter side divided by this. */
+#define GAP_REACH_DIVISOR 45
+#define LEAST_GAP_REACH_CELLS 2
 
 struct motion_params {
     double threshold;
@@ -49,7 +51,7 @@ static const struct param params[] = {
      "How long something may keep still before it becomes background", 0, 86400, .preset = 10},
     {"cell", PARAM_INTEGER, offsetof(struct motion_params, cell),
      "The side of the squares that are compared, in pixels: 4, 8 or 16", 4, 16,
-     .unset = "8, or 4 in frames smaller than 1280x720"},
+     .unset = "8, or 4 in frames up to 1280x720"},
     {NULL},
 };
 
@@ -104,7 +106,7 @@ static void destroy(void *state)
 static bool create_gap_filler(struct motion *motion, struct error *error)
 {
     struct image_shape cells = {.width = motion->grid.columns, .height = motion->grid.rows};
-    int reach = GAP_CELLS;
+    int reach = (int)MAX(MIN(cells.width, cells.height) / GAP_REACH_DIVISOR, LEAST_GAP_REACH_CELLS);
     struct step_setup setup = {&reach, "", &cells};
     motion->grow = grow_step.create(&setup, error);
     motion->shrink = shrink_step.create(&setup, error);
@@ -120,7 +122,7 @@ static void *create(const struct step_setup *setup, struct error *error)
         return NULL;
     motion->params = *(const struct motion_params *)setup->params;
     if (motion->params.cell == 0)
-        motion->params.cell = shape->width * shape->height < 1280 * 720 ? 4 : 8;
+        motion->params.cell = shape->width * shape->height <= 1280 * 720 ? 4 : 8;
     snprintf(motion->name, sizeof motion->name, "%s",
              setup->name[0] ? setup->name : motion_step.kind.name);
     motion->black = image_black(shape).channel[0];

@@ -18,7 +18,7 @@
 #define BYTE_RANGE RANGE(100, 140)
 #define GROW "{\"type\": \"grow\", \"pixels\": 8}"
 #define LINGER "{\"type\": \"linger\", \"frames\": 15}"
-#define AND_LEFT_HALF                                                         \
+#define AND_LEFT_HALF                                                          \
     "{\"type\": \"rect\", \"x\": 0, \"y\": 0, \"width\": 0.5, \"height\": 1, " \
     "\"combine\": \"and\"}"
 #define ELLIPSE "{\"type\": \"ellipse\", \"x\": 0.2, \"y\": 0.2, \"width\": 0.6, \"height\": 0.6}"

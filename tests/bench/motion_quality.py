@@ -55,6 +55,12 @@ class Thing:
         return slice(top, top + self.shape.shape[0]), slice(left, left + self.shape.shape[1])
 
 
+@dataclass(frozen=True)
+class Truth:
+    objects: Array
+    visible: Array  # less where an object and the scene behind it both clip to the same white
+
+
 def make_things(rng: np.random.Generator, frame_height: int) -> list[Thing]:
     """Boxes and ellipses from dark to light, whatever lies behind them, in a shuffled order."""
     count = 6 if frame_height < 720 else 10
@@ -66,7 +72,7 @@ def make_things(rng: np.random.Generator, frame_height: int) -> list[Thing]:
         grain = int(rng.integers(4, 16))
         blotches = rng.normal(level, rng.uniform(8, 25), (height // grain + 2, width // grain + 2))
         luma = cv2.resize(blotches, (width, height), interpolation=cv2.INTER_CUBIC)
-        y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]  # type: ignore[misc]
+        y, x = np.ogrid[-1 : 1 : height * 1j, -1 : 1 : width * 1j]
         shape = x * x + y * y <= (1 if index % 2 else 2)
         heading, speed = rng.uniform(0, 2 * np.pi), rng.uniform(1, 8) * frame_height / 720
         velocity = speed * np.array([np.sin(heading), np.cos(heading)])
@@ -83,22 +89,23 @@ def empty_scene(path: Path, frames: range) -> list[Array]:
     return lumas + lumas[-2:0:-1]
 
 
-def film(footage: Path, clip: Clip, width: int, height: int) -> Iterator[tuple[Array, Array]]:
-    """Each frame's luma, and the pixels that its objects cover."""
+def film(footage: Path, clip: Clip, width: int, height: int) -> Iterator[tuple[Array, Truth]]:
     rng = np.random.default_rng([clip.seed, height])
     scene = empty_scene(footage / clip.file, clip.empty)
     things = make_things(rng, height)
     for frame in range(EMPTY_FRAMES + 2 * HALF_FRAMES):
-        luma = cv2.resize(scene[frame % len(scene)], (width, height))
-        truth = np.zeros((height, width), bool)
+        behind = cv2.resize(scene[frame % len(scene)], (width, height))
+        luma = behind.copy()
+        objects = np.zeros((height, width), bool)
         for thing in things if frame >= EMPTY_FRAMES else []:
             place = thing.place(frame, height, width)
             luma[place][thing.shape] = thing.luma[thing.shape]
-            truth[place] |= thing.shape
-        luma += NOISE * rng.standard_normal(luma.shape, np.float32)
-        if frame >= EMPTY_FRAMES + HALF_FRAMES:
-            luma = (luma - BLACK) * GAIN + BLACK
-        yield luma.round().clip(0, 255).astype(np.uint8), truth
+            objects[place] |= thing.shape
+        gain = GAIN if frame >= EMPTY_FRAMES + HALF_FRAMES else 1
+        clips = np.minimum(luma, behind) >= (255 - BLACK) / gain + BLACK
+        luma = luma + NOISE * rng.standard_normal(luma.shape, np.float32)
+        luma = ((luma - BLACK) * gain + BLACK).round().clip(0, 255)
+        yield luma.astype(np.uint8), Truth(objects, objects & ~clips)
 
 
 def frisket_masks(daemon: str, lumas: list[Array]) -> Iterator[Array]:
@@ -126,29 +133,31 @@ def mog2_masks(lumas: list[Array]) -> Iterator[Array]:
     return (subtractor.apply(luma) > 0 for luma in lumas)
 
 
-def shares(masks: Iterator[Array], truths: list[Array]) -> dict[str, list[float]]:
-    """The shares of object and of background pixels that are set: before the step, and after."""
+def shares(masks: Iterator[Array], truths: list[Truth]) -> dict[str, list[float]]:
+    """The share of each kind of pixel that is set: before the step in gain, and after it."""
     counts = [
-        [np.count_nonzero(pixels) for pixels in (mask & truth, truth, mask & ~truth, ~truth)]
+        [
+            (np.count_nonzero(mask & kind), np.count_nonzero(kind))
+            for kind in (truth.objects, truth.visible, ~truth.objects)
+        ]
         for mask, truth in zip(masks, truths, strict=True)
     ]
-    found, objects, wrong, rest = np.reshape(counts[EMPTY_FRAMES:], (2, -1, 4)).sum(axis=1).T
-    return {
-        "objects": (found / objects).round(4).tolist(),
-        "background": (wrong / rest).round(4).tolist(),
-    }
+    found, total = np.reshape(counts[EMPTY_FRAMES:], (2, HALF_FRAMES, 3, 2)).sum(axis=1).T
+    kinds = ("objects", "visible_objects", "background")
+    return dict(zip(kinds, (found / total).round(4).tolist(), strict=True))
 
 
 def measure(daemon: str, footage: Path, clip: Clip, width: int, height: int) -> dict[str, Any]:
     if not (footage / clip.file).exists():
         return {"skipped": f"$FOOTAGE has no {clip.file}"}
-    lumas, truths = map(list, zip(*film(footage, clip, width, height), strict=True))
+    frames = list(film(footage, clip, width, height))
+    lumas, truths = [luma for luma, _ in frames], [truth for _, truth in frames]
     ours = shares(frisket_masks(daemon, lumas), truths)
-    finds_enough = min(ours["objects"]) >= LEAST_OBJECT_SHARE
+    finds_enough = min(ours["visible_objects"]) >= LEAST_OBJECT_SHARE
     return {
         "frisket": ours,
         "mog2": shares(mog2_masks(lumas), truths),
-        "target": {"objects": LEAST_OBJECT_SHARE, "background": MOST_BACKGROUND_SHARE},
+        "target": {"visible_objects": LEAST_OBJECT_SHARE, "background": MOST_BACKGROUND_SHARE},
         "met": finds_enough and max(ours["background"]) <= MOST_BACKGROUND_SHARE,
     }
 

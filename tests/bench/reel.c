@@ -165,7 +165,8 @@ double reel_time_peer(const struct reel *reel, const char *work)
              "\"frame_bytes\": %zu, \"passes\": %d, \"sweep_bytes\": %lu}",
              reel->fd, shape->format->name, shape->width, shape->height, REEL_FRAMES,
              reel->layout.size, PASSES, SWEEP_BYTES);
-    cJSON *time = script_run((const char *[]){"tests/bench/mask_peers.py", work, description, NULL});
+    cJSON *time =
+        script_run((const char *[]){"tests/bench/mask_peers.py", work, description, NULL});
     double us = cJSON_GetNumberValue(time);
     cJSON_Delete(time);
     return us;
