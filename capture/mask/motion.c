@@ -238,6 +238,7 @@ static void find_busy_cells(struct motion *motion, const struct mask_input *inpu
         .unrest_factor = motion->params.threshold < 0 ? THRESHOLD_PER_UNREST : 0,
         .frames = frames,
         .hold_frames = whole_frames(motion->params.hold_seconds * input->fps),
+        .busy = &motion->busy,
         .turns = turns,
         .turn = motion->frames_seen % turns,
         .background_rate = learning_rate(motion, turns * elapsed, BACKGROUND_SECONDS),

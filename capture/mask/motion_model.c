@@ -90,8 +90,8 @@ PORTABLE float cell_threshold(const struct model_step *step, float unrest)
 }
 
 /* A cell with no value is neither calm nor changed. */
-PORTABLE void learn_row(float *restrict backgrounds, float *restrict unrests,
-                        const float *restrict values, size_t count, struct model_step step)
+PORTABLE void learn_cells(float *restrict backgrounds, float *restrict unrests,
+                          const float *restrict values, size_t count, struct model_step step)
 {
     for (size_t cell = 0; cell < count; cell++) {
         float value = values[cell];
@@ -135,8 +135,13 @@ VECTORISED static void compare_and_learn(struct motion_model *model, struct mode
         for (size_t cell = 0; cell < grid->stride; cell += 64)
             changed[cell / 64] =
                 compare_word(backgrounds + cell, unrests + cell, values + cell, step);
-        if (row % step.turns == step.turn)
-            learn_row(backgrounds, unrests, values, grid->stride, step);
+        uint32_t left = 0;
+        uint32_t right = 0;
+        while (row % step.turns == step.turn && right < grid->columns) {
+            uint32_t from = right;
+            bits_next_run(bitmask_row(step.busy, row), grid->columns, &left, &right);
+            learn_cells(backgrounds + from, unrests + from, values + from, left - from, step);
+        }
     }
 }
 

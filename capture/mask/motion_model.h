@@ -22,6 +22,9 @@ struct model_step {
     uint32_t frames;     /* since the last step */
     uint32_t hold_frames;
 
+    /* The last mask. A calm cell there may be a faint part of a thing, so it is not learnt. */
+    const struct bitmask *busy;
+
     /* Learning costs more than comparing, so rows take turns at it. The rates are for one turn. */
     uint32_t turns;
     uint32_t turn;

@@ -215,11 +215,11 @@ def test_what_is_in_the_first_frame_leaves_no_ghost(motion, room, coat, noise):
 
 @pytest.mark.parametrize(
     "view, seconds",
-    [(np.where(texture(9, 0, 1) > 0, 230, 30), 1), (texture(9, 150, 30), 3.5)],
+    [(np.where(texture(9, 0, 1) > 0, 230, 30), 1), (texture(9, 150, 30), 4.5)],
     ids=["unlike the old, at once", "partly like the old, after the hold"],
 )
 def test_a_new_view_is_learnt(motion, view, seconds):
-    scenes = [ROOM] * FPS + [view] * (4 * FPS)
+    scenes = [ROOM] * FPS + [view] * (8 * FPS)
     masks = motion(noisy(scenes), {"hold_seconds": 3}).masks
     assert masks[FPS].mean() > 0.5
     assert masks[int((1 + seconds) * FPS) :].mean() < 0.005
