@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Both half and twice this measure slower. */
-#define FETCH_AHEAD_BYTES 3584
+/* Half of this measures slower. */
+#define FETCH_AHEAD_BYTES 7168
 
 bool luma_reader_init(struct luma_reader *reader, const struct image_shape *shape,
                       struct error *error)
@@ -20,12 +20,6 @@ void luma_reader_finish(struct luma_reader *reader)
 {
     free(reader->covered_row);
     free(reader->luma_row);
-}
-
-PORTABLE void prefetch(const uint8_t *bytes, size_t count)
-{
-    for (size_t at = 0; at < count; at += 64)
-        __builtin_prefetch(bytes + at);
 }
 
 /* Reads one byte past the last sample that it picks, and so needs no scalar ending. */
@@ -73,7 +67,7 @@ PORTABLE void weigh_colors(uint8_t *restrict luma, const uint8_t *restrict row, 
     }
 }
 
-/* A few fetches go between stretches of work, since a long burst of them stalls the processor. */
+/* Fetches all of the coming row but its last byte a pixel, which is left to the caller. */
 VECTORISED static void extract_luma(uint8_t *luma, const uint8_t *row, const uint8_t *coming,
                                     const struct image_shape *shape)
 {
@@ -83,7 +77,7 @@ VECTORISED static void extract_luma(uint8_t *luma, const uint8_t *row, const uin
         struct weights weights = weights_for(shape);
         size_t x = 0;
         for (; x + stretch <= width; x += stretch) {
-            prefetch(coming + 3 * x, 3 * stretch);
+            luma_fetch(coming + 2 * x, 2 * stretch);
             weigh_colors(luma + x, row + 3 * x, stretch, weights);
         }
         weigh_colors(luma + x, row + 3 * x, width - x, weights);
@@ -92,25 +86,24 @@ VECTORISED static void extract_luma(uint8_t *luma, const uint8_t *row, const uin
     row += shape->format->plane[0].channel[0] != 0;
     size_t x = 0;
     for (; x + stretch < width; x += stretch) {
-        prefetch(coming + 2 * x, 2 * stretch);
+        luma_fetch(coming + x, stretch);
         pick_stretch(luma + x, row + 2 * x, stretch);
     }
-    prefetch(coming + 2 * x, 2 * (width - x));
+    luma_fetch(coming + x, width - x);
     pick_every_other(luma + x, row + 2 * x, width - x);
 }
 
-const uint8_t *luma_read(struct luma_reader *reader, const struct covered_image *image, uint32_t y,
-                         uint32_t row_step)
+struct luma_row luma_read(struct luma_reader *reader, const struct covered_image *image, uint32_t y,
+                          uint32_t row_step)
 {
     const struct image_layout *layout = image->layout;
     const uint8_t *row = cover_row(image, 0, y, reader->covered_row);
     uint32_t soon = y + row_step * divide_up(FETCH_AHEAD_BYTES, layout->plane[0].row_bytes);
     const uint8_t *coming =
         image->pixels + image_row_offset(layout, 0, MIN(soon, layout->plane[0].rows - 1));
-    if (layout->shape.format->plane[0].unit_samples == 1) {
-        prefetch(coming, layout->plane[0].row_bytes);
-        return row;
-    }
+    if (layout->shape.format->plane[0].unit_samples == 1)
+        return (struct luma_row){row, coming};
     extract_luma(reader->luma_row, row, coming, &layout->shape);
-    return reader->luma_row;
+    return (struct luma_row){reader->luma_row,
+                             coming + layout->plane[0].row_bytes - layout->shape.width};
 }

@@ -65,20 +65,33 @@ PORTABLE float mean_of_words(const uint8_t *luma, size_t count, enum sample_type
     return (float)(int32_t)sum / (float)count;
 }
 
-PORTABLE void average_cells(float *restrict values, const uint8_t *restrict luma, size_t width,
-                            size_t side, enum sample_type type)
+PORTABLE void average_whole_cells(float *restrict values, const uint8_t *restrict luma,
+                                  size_t count, size_t side, enum sample_type type)
 {
-    for (size_t cell = 0; cell < width / side; cell++)
+    for (size_t cell = 0; cell < count; cell++)
         values[cell] = type == SAMPLE_F32 ? mean_of_samples(luma + cell * side * type, side, type)
                                           : mean_of_words(luma + cell * side * type, side, type);
+}
+
+PORTABLE void average_cells(float *values, struct luma_row luma, size_t width, size_t side,
+                            enum sample_type type)
+{
+    const size_t stretch = 32 * side;
+    size_t x = 0;
+    for (; x + stretch <= width; x += stretch) {
+        luma_fetch(luma.coming + x * type, stretch * type);
+        average_whole_cells(values + x / side, luma.samples + x * type, stretch / side, side, type);
+    }
+    luma_fetch(luma.coming + x * type, (width - x) * type);
+    average_whole_cells(values + x / side, luma.samples + x * type, (width - x) / side, side, type);
 
     /* A narrow last cell borrows from its neighbour, so that it is no noisier. */
     size_t count = MIN(side, width);
     if (width % side)
-        values[width / side] = mean_of_samples(luma + (width - count) * type, count, type);
+        values[width / side] = mean_of_samples(luma.samples + (width - count) * type, count, type);
 }
 
-PORTABLE void average_row(float *values, const uint8_t *luma, size_t width, size_t side,
+PORTABLE void average_row(float *values, struct luma_row luma, size_t width, size_t side,
                           enum sample_type type)
 {
     if (side == 4)
@@ -94,7 +107,7 @@ VECTORISED void cell_grid_sample(struct cell_grid *grid, const struct covered_im
     const struct image_shape *shape = &image->layout->shape;
     for (uint32_t row = 0; row < grid->rows; row++) {
         uint32_t y = middle_pixel(grid, row, shape->height);
-        const uint8_t *luma = luma_read(&grid->reader, image, y, grid->side);
+        struct luma_row luma = luma_read(&grid->reader, image, y, grid->side);
         float *values = grid->values + (size_t)row * grid->stride;
         if (shape->format->sample == SAMPLE_U8)
             average_row(values, luma, shape->width, grid->side, SAMPLE_U8);

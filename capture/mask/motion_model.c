@@ -99,7 +99,7 @@ PORTABLE void learn_cells(float *restrict backgrounds, float *restrict unrests,
         float unrest = unrests[cell];
         float distance = fabsf(value - background);
         bool is_calm = distance <= cell_threshold(&step, unrest);
-        float drift = is_calm & (distance > NEGLIGIBLE) ? value - background : 0;
+        float drift = (is_calm & (distance > NEGLIGIBLE)) ? value - background : 0;
         float calm_distance = is_calm ? MAX(distance, NEGLIGIBLE) : unrest;
         backgrounds[cell] = background + step.background_rate * drift;
         unrests[cell] = unrest + step.unrest_rate * (calm_distance - unrest);

@@ -91,15 +91,18 @@ PORTABLE uint64_t test_word(const uint8_t *luma, size_t count, struct bounds bou
     return pack_flags(flags);
 }
 
-PORTABLE void test_row(uint64_t *row, const struct bitmask *mask, const uint8_t *luma,
+PORTABLE void test_row(uint64_t *row, const struct bitmask *mask, struct luma_row luma,
                        struct bounds bounds, enum sample_type type)
 {
     size_t whole = mask->width / 64;
-    for (size_t word = 0; word < whole; word++)
-        row[word] = test_word(luma + word * 64 * type, 64, bounds, type);
+    for (size_t word = 0; word < whole; word++) {
+        luma_fetch(luma.coming + word * 64 * type, 64 * type);
+        row[word] = test_word(luma.samples + word * 64 * type, 64, bounds, type);
+    }
     for (size_t word = whole; word < mask->stride; word++)
-        row[word] =
-            word == whole ? test_word(luma + word * 64 * type, mask->width % 64, bounds, type) : 0;
+        row[word] = word == whole
+                        ? test_word(luma.samples + word * 64 * type, mask->width % 64, bounds, type)
+                        : 0;
 }
 
 VECTORISED static void run(void *state, const struct mask_input *input, struct bitmask *mask)
@@ -107,7 +110,7 @@ VECTORISED static void run(void *state, const struct mask_input *input, struct b
     struct range *range = state;
     enum sample_type type = input->image.layout->shape.format->sample;
     for (uint32_t y = 0; y < mask->height; y++) {
-        const uint8_t *luma = luma_read(&range->reader, &input->image, y, 1);
+        struct luma_row luma = luma_read(&range->reader, &input->image, y, 1);
         if (type == SAMPLE_U8)
             test_row(bitmask_row(mask, y), mask, luma, range->bounds, SAMPLE_U8);
         else if (type == SAMPLE_U16)
