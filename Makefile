@@ -11,7 +11,7 @@ CUDA_ARCH ?= all-major
 CFLAGS ?= -O3 -g
 MAKEFLAGS += --jobs=$(shell nproc) --no-builtin-rules
 
-PACKAGES := libuv libcjson libv4l2 libsystemd libpng
+PACKAGES := libuv libcjson libv4l2 libsystemd libpng libturbojpeg
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
             -Wno-missing-field-initializers -Wno-format-truncation $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS := -I. -Iipc/client -D_GNU_SOURCE \

@@ -91,13 +91,15 @@ static void describe_format(cJSON *schema)
 {
     set_type(schema, "string");
     cJSON *names = cJSON_AddArrayToObject(schema, "examples");
-    char text[8192] = "";
+    char text[16384] = "";
     FILE *pattern = fmemopen(text, sizeof text, "w");
     if (!pattern)
         return;
     for (const struct format *format = formats; format->name; format++) {
         append_string(names, format->name);
         write_caseless(pattern, format == formats ? "^(" : "|", format->name);
+        if (format->fourcc[0])
+            write_caseless(pattern, "|", format->fourcc);
         for (const char *const *alias = format->aliases; *alias; alias++)
             write_caseless(pattern, "|", *alias);
     }
@@ -139,6 +141,9 @@ static void describe_type(cJSON *schema, const struct param *param)
         list = cJSON_AddArrayToObject(schema, "anyOf");
         set_type(append_object(list), "number");
         set_type(describe_list(append_object(list), 1, MAX_CHANNELS), "number");
+        break;
+    case PARAM_NUMBERS:
+        set_type(describe_list(schema, param->min, param->max), "number");
         break;
     case PARAM_POINTS:
         set_type(describe_list(describe_list(schema, param->min, param->max), 2, 2), "number");

@@ -206,6 +206,19 @@ static bool check_count(struct reader *reader, size_t count, const struct param 
     return false;
 }
 
+static bool read_numbers(struct reader *reader, const cJSON *list, const struct param *param,
+                         struct numbers *field)
+{
+    if (!cJSON_IsArray(list))
+        return fail_type(reader, list, "a list of numbers");
+    size_t count = (size_t)cJSON_GetArraySize(list);
+    double *numbers =
+        check_count(reader, count, param, "numbers") ? take(reader, count * sizeof *numbers) : NULL;
+    *field = (struct numbers){numbers, count};
+    return numbers && (read_tuple(list, count, count, numbers) == count ||
+                       fail(reader->error, EINVAL, "must have only numbers, from -1e30 to 1e30"));
+}
+
 static bool read_points(struct reader *reader, const cJSON *list, const struct param *param,
                         struct numbers *field)
 {
@@ -297,6 +310,8 @@ static bool read_value(struct reader *reader, const cJSON *value, const struct p
                                                                    field);
     case PARAM_COLOR:
         return read_color(reader, value, field);
+    case PARAM_NUMBERS:
+        return read_numbers(reader, value, param, field);
     case PARAM_POINTS:
         return read_points(reader, value, param, field);
     case PARAM_JSON:

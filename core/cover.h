@@ -19,7 +19,7 @@ struct cover_grid {
 
 struct cover {
     struct image_shape shape;
-    struct bitmask hidden; /* in whole chroma groups */
+    struct bitmask hidden; /* in whole chroma groups and Bayer quads */
     bool *row_is_covered;
     struct cover_grid grid;
     bool *shows_mean;     /* by cell; NULL if nothing is pixelated */

@@ -13,12 +13,17 @@ enum sample_type {
     SAMPLE_F32 = 4
 };
 
-/* Channels are numbered Y; Y, Cb, Cr; or R, G, B, whatever their order in memory. */
+/* Channels are numbered Y; Y, Cb, Cr; R, G, B, A; or real, imaginary, whatever their order in
+ * memory. A Bayer mosaic is one channel. */
 enum color_model {
     MODEL_GRAY,
     MODEL_YUV,
-    MODEL_RGB
+    MODEL_RGB,
+    MODEL_BAYER,
+    MODEL_COMPLEX
 };
+
+#define ALPHA_CHANNEL 3
 
 /* A plane's row is a series of units: the fewest samples after which the pattern repeats. */
 struct plane_format {
@@ -40,12 +45,14 @@ struct format {
     uint8_t group_height;
     uint8_t planes;
     struct plane_format plane[MAX_PLANES];
+    uint8_t red_x; /* in a Bayer quad */
+    uint8_t red_y;
 };
 
 /* Ends with a row whose name is NULL. */
 extern const struct format formats[];
 
-/* By name or alias, in any letter case; NULL if there is none. */
+/* By name, alias or V4L2 code, in any letter case; NULL if there is none. */
 const struct format *format_find(const char *name);
 
 /* The format's V4L2 code, or 0. */
@@ -55,4 +62,10 @@ const struct format *format_from_fourcc(uint32_t fourcc);
 static inline bool format_is_chroma(const struct format *format, unsigned channel)
 {
     return format->model == MODEL_YUV && channel > 0;
+}
+
+/* Whether the channel holds light, unlike chroma and alpha. */
+static inline bool format_is_light(const struct format *format, unsigned channel)
+{
+    return !format_is_chroma(format, channel) && channel != ALPHA_CHANNEL;
 }

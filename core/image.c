@@ -1,5 +1,7 @@
 #include "core/image.h"
 
+#include <math.h>
+
 #include "core/sample.h"
 
 const char *const color_matrix_names[] = {"bt601", "bt709", NULL};
@@ -67,6 +69,10 @@ static struct color neutral(const struct image_shape *shape, float level)
     struct color color = {{0}};
     for (unsigned channel = 0; channel < shape->format->channels; channel++)
         color.channel[channel] = format_is_chroma(shape->format, channel) ? 128 : level;
+    if (shape->format->channels > ALPHA_CHANNEL)
+        color.channel[ALPHA_CHANNEL] = shape->format->full_scale;
+    if (shape->format->model == MODEL_COMPLEX)
+        color.channel[1] = 0;
     return color;
 }
 
@@ -108,7 +114,8 @@ struct color image_color_from_rgb(const struct image_shape *shape, struct color 
         unit.channel[2] = (rgb.channel[0] - unit.channel[0]) / (2 - 2 * weight.channel[0]);
     }
     struct color color = image_black(shape);
-    for (unsigned channel = 0; channel < format->channels; channel++) {
+    unsigned count = format->model == MODEL_COMPLEX ? 1 : MIN(format->channels, ALPHA_CHANNEL);
+    for (unsigned channel = 0; channel < count; channel++) {
         float value = color.channel[channel] + unit.channel[channel] * excursion(shape, channel);
         color.channel[channel] = sample_quantise(value, format->sample, format->full_scale);
     }
@@ -124,6 +131,8 @@ struct color image_color_to_rgb(const struct image_shape *shape, struct color co
             (color.channel[channel] - black.channel[channel]) / excursion(shape, channel);
     if (shape->format->model == MODEL_RGB)
         return unit;
+    if (shape->format->model == MODEL_COMPLEX)
+        unit = (struct color){{hypotf(unit.channel[0], unit.channel[1])}};
     struct color weight = image_luma_weights(shape->matrix);
     float luma = unit.channel[0];
     float red = luma + unit.channel[2] * (2 - 2 * weight.channel[0]);

@@ -96,3 +96,22 @@ VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
     }
     *outline = *source_outline;
 }
+
+VECTORISED void outline_combine(struct bitmask *mask, const struct bitmask *other,
+                                enum combine combine, const struct outline *within)
+{
+    size_t columns = column_count(mask);
+    uint64_t flip = combine == COMBINE_SUBTRACT ? UINT64_MAX : 0;
+    for (uint32_t top = 0; top < mask->height; top += 1u << within->shift) {
+        size_t end = MIN(1u << within->shift, mask->height - top) * columns;
+        column_bits *to = row_columns(mask, top);
+        const column_bits *from = row_columns(other, top);
+        for (uint64_t left = outline_row(within, top); left; left &= left - 1) {
+            size_t first = (size_t)__builtin_ctzll(left);
+            for (size_t at = first; combine == COMBINE_OR && at < end; at += columns)
+                to[at] |= from[at];
+            for (size_t at = first; combine != COMBINE_OR && at < end; at += columns)
+                to[at] &= from[at] ^ flip;
+        }
+    }
+}

@@ -32,3 +32,7 @@ double outline_coverage(const struct outline *outline, const struct bitmask *mas
 /* Replaces a mask and its outline with what `source`, which need not be trimmed, has within its. */
 void outline_copy(struct bitmask *mask, struct outline *outline, const struct bitmask *source,
                   const struct outline *source_outline);
+
+/* bitmask_combine(), for a caller who knows that it changes nothing outside `within`. */
+void outline_combine(struct bitmask *mask, const struct bitmask *other, enum combine combine,
+                     const struct outline *within);

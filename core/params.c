@@ -38,6 +38,7 @@ static bool value_equal(const struct param *param, const void *first_struct,
     case PARAM_PATH:
         return text_equal(*(const char *const *)first, *(const char *const *)second);
     case PARAM_COLOR:
+    case PARAM_NUMBERS:
     case PARAM_POINTS:
         return numbers_equal(first, second);
     case PARAM_GROUP:

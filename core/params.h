@@ -14,6 +14,7 @@ enum param_type {
     PARAM_NAME,    /* const char * */
     PARAM_PATH,    /* const char *: absolute */
     PARAM_COLOR,   /* struct numbers: one number, or one a channel */
+    PARAM_NUMBERS, /* struct numbers */
     PARAM_POINTS,  /* struct numbers: x, y, x, y... */
     PARAM_JSON,    /* const cJSON *: any value, pointing into the input */
     PARAM_GROUP,   /* an object whose `members` lie in the same struct */
@@ -27,7 +28,7 @@ struct param {
     enum param_type type;
     size_t offset;
     const char *help;
-    double min; /* of the value, or of the count for points, lists and maps */
+    double min; /* of the value, or of the count for numbers, points, lists and maps */
     double max;
     double preset;     /* the value when the key is absent; pointers are then NULL */
     const char *unset; /* what absence means, where `preset` only marks it */

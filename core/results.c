@@ -4,22 +4,33 @@
 #include <stdio.h>
 #include <string.h>
 
-void results_clear(struct results *results)
+struct results results_in(char *text, size_t capacity)
 {
-    results->length = 2;
-    memcpy(results->text, "{}", sizeof "{}");
+    memcpy(text, "{}", sizeof "{}");
+    return (struct results){text, capacity, 2};
+}
+
+char *results_begin(struct results *results, const char *key, size_t *room)
+{
+    char *at = results->text + results->length - 1;
+    at = stpcpy(stpcpy(stpcpy(at, results->length > 2 ? ",\"" : "\""), key), "\":");
+    *room = results->capacity - (size_t)(at - results->text) - sizeof "}";
+    return at;
+}
+
+void results_end(struct results *results, char *end)
+{
+    memcpy(end, "}", sizeof "}");
+    results->length = (size_t)(end - results->text) + 1;
 }
 
 void results_add(struct results *results, const char *key, const char *format, ...)
 {
-    char value[256];
+    size_t room = 0;
+    char *value = results_begin(results, key, &room);
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(value, sizeof value, format, arguments);
+    vsnprintf(value, room, format, arguments);
     va_end(arguments);
-    if (results->length + strlen(key) + strlen(value) + sizeof ",\"\":" > RESULTS_SIZE)
-        return;
-    char *brace = results->text + results->length - 1;
-    results->length +=
-        (size_t)sprintf(brace, "%s\"%s\":%s}", results->length > 2 ? "," : "", key, value) - 1;
+    results_end(results, value + strlen(value));
 }

@@ -13,8 +13,9 @@ static const struct {
     const char *tag;
     const char *format;
 } samplings[] = {
-    {"420jpeg", "yuv420"}, {"420mpeg2", "yuv420"}, {"420paldv", "yuv420"}, {"420", "yuv420"},
-    {"422", "yuyv"},       {"mono", "gray8"},      {"mono16", "gray16"},
+    {"420jpeg", "yuv420"}, {"420mpeg2", "yuv420"}, {"420paldv", "yuv420"},
+    {"420", "yuv420"},     {"422", "yuyv"},        {"mono", "gray8"},
+    {"mono16", "gray16"},  {"mono10", "y10"},      {"mono12", "y12"},
 };
 
 /* Where one channel's samples lie. */
@@ -104,8 +105,9 @@ bool raw_write_frame(FILE *file, const struct image_layout *layout, const uint8_
 
 bool y4m_same_samples(const struct format *first, const struct format *second)
 {
-    return first->model == second->model && first->full_scale == second->full_scale &&
-           first->group_width == second->group_width && first->group_height == second->group_height;
+    return first->model == second->model && first->channels == second->channels &&
+           first->full_scale == second->full_scale && first->group_width == second->group_width &&
+           first->group_height == second->group_height;
 }
 
 static const char *sampling_tag(const struct format *format)
@@ -141,7 +143,7 @@ static bool read_sampling(const char *tag, struct image_shape *shape, struct err
         }
     }
     return fail(error, EINVAL,
-                "the Y4M stream is C%.32s, but only 8-bit 420 and 422, mono and mono16 are read; "
+                "the Y4M stream is C%.32s, but only 8-bit 420 and 422, and mono, are read; "
                 "with FFmpeg, add -pix_fmt yuv420p",
                 tag);
 }

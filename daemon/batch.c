@@ -65,7 +65,7 @@ static bool write_frame(struct output *output, const struct published *frame)
             1)
             return false;
     return raw_write_frame(output->files[FILE_FRAMES], frame->layout, frame->slot->pixels) &&
-           fprintf(output->files[FILE_EVENTS], "%s\n", event) > 0;
+           fprintf(output->files[FILE_EVENTS], "%s%s}\n", event, frame->slot->results.text) > 0;
 }
 
 static void on_frame(void *context, const struct published *frame)

@@ -3,20 +3,22 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define BUFFER_BYTES (2 << 20)
+#define BUFFER_BYTES (4 << 20)
 
 const char *const event_names[EVENT_KINDS] = {"frame", "camera", "pipeline", "config"};
 
-static void post(struct events *events, enum event_kind kind, const char *params)
+/* The params come in three pieces. */
+static void post(struct events *events, enum event_kind kind, const char *first, const char *second,
+                 const char *third)
 {
-    size_t size = strlen(params) + 1;
+    size_t size = strlen(first) + strlen(second) + strlen(third) + 1;
     struct event_buffer *buffer = &events->filling;
     pthread_mutex_lock(&events->lock);
     if (buffer->length + 1 + size > BUFFER_BYTES) {
         buffer->lost[kind]++;
     } else {
         buffer->text[buffer->length] = (char)kind;
-        memcpy(buffer->text + buffer->length + 1, params, size);
+        stpcpy(stpcpy(stpcpy(buffer->text + buffer->length + 1, first), second), third);
         buffer->length += 1 + size;
     }
     pthread_mutex_unlock(&events->lock);
@@ -30,7 +32,7 @@ static void on_frame(void *context, const struct published *frame)
         return;
     char params[FRAME_JSON_SIZE];
     published_print(frame, params);
-    post(events, EVENT_FRAME, params);
+    post(events, EVENT_FRAME, params, frame->slot->results.text, "}");
 }
 
 static void on_state(void *context, const char *noun, const char *name, enum state state,
@@ -46,7 +48,7 @@ static void on_state(void *context, const char *noun, const char *name, enum sta
     json_add_text(params, "reason", reason);
     char *text = cJSON_PrintUnformatted(params);
     if (text)
-        post(events, kind, text);
+        post(events, kind, text, "", "");
     free(text);
     cJSON_Delete(params);
 }

@@ -94,8 +94,7 @@ bool flow_finish_job(struct flow *flow)
     if (!flow->engine->wait(shared_object(flow->lineup->queue), flow->first_flight, &bus, &error))
         engine_failed(&error);
     int64_t done_ns = clock_ns();
-    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->plan.output.shape,
-                 &flight->results);
+    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->plan.output.shape);
 
     int64_t published_us = flight->slot.header->published_us;
     struct frame_times times = {
@@ -107,9 +106,9 @@ bool flow_finish_job(struct flow *flow)
     record_frame(record, times, flight->coverage, bus);
     observer_report(flow->observer, record, "pipeline", pipeline->name, STATE_STREAMING,
                     flight->readiness.supply == MASK_READY ? "" : flight->readiness.why.message);
-    flow->observer->frame(flow->observer->context,
-                          &(struct published){pipeline->name, &pipeline->plan.output, &flight->slot,
-                                              &flight->results});
+    flow->observer->frame(
+        flow->observer->context,
+        &(struct published){pipeline->name, &pipeline->plan.output, &flight->slot});
 
     held->jobs--;
     flow->first_flight = stream_after(flow, 1);
@@ -140,9 +139,9 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
     struct outline *outline = &pipeline->slot_outlines[slot->index];
     uint64_t version = mask_chain_version(pipeline->mask);
     bool is_counted = pipeline->slots_with_mask != 0;
-    results_clear(&flight->results);
     if (!(pipeline->slots_with_mask >> slot->index & 1)) {
-        mask_chain_run(pipeline->mask, input, &slot->mask, outline);
+        if (!mask_chain_run(pipeline->mask, input, &slot->mask, outline))
+            outline_trace(outline, &slot->mask);
         plan_fit_mask(&pipeline->plan, &slot->mask);
         pipeline->slots_with_mask |= (uint64_t)(version != 0) << slot->index;
     }
@@ -184,7 +183,7 @@ static enum start_result start_job(struct flow *flow, struct pipeline *pipeline,
         .dequeued_us = held->dequeued_us,
         .fps = flow->source->fps,
         .can_wait = can_wait,
-        .results = &flight->results,
+        .results = &flight->slot.results,
     };
     mask_chain_check(pipeline->mask, &input, &flight->readiness);
     if (flight->readiness.supply == MASK_AWAITED) {

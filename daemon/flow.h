@@ -22,7 +22,6 @@ struct flight {
     int64_t started_ns;
     int64_t masked_ns;
     struct mask_readiness readiness;
-    struct results results;
 };
 
 struct flow {

@@ -14,11 +14,11 @@ void published_print(const struct published *frame, char text[FRAME_JSON_SIZE])
              ",\"width\":%u,\"height\":%u,\"format\":\"%s\",\"coverage\":%.9g"
              ",\"driver_sequence\":%" PRIu64 ",\"tag\":%" PRIu64 ",\"timestamp_us\":%" PRId64
              ",\"clock\":\"%s\",\"dequeued_us\":%" PRId64 ",\"published_us\":%" PRId64
-             ",\"results\":%s}",
+             ",\"results\":",
              frame->pipeline, slot->sequence, slot->generation, slot->width, slot->height,
              slot->format, slot->coverage, slot->driver_sequence, slot->tag, slot->timestamp_us,
              slot->clock == CLOCK_OF_HOST ? "monotonic" : "source", slot->dequeued_us,
-             slot->published_us, frame->results->text);
+             slot->published_us);
 }
 
 void observer_report(const struct observer *observer, struct record *record, const char *noun,

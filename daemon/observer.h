@@ -5,14 +5,13 @@
 #include "daemon/record.h"
 #include "ipc/ring.h"
 
-#define FRAME_JSON_SIZE (RESULTS_SIZE + 1024)
+#define FRAME_JSON_SIZE 1024
 
 /* Good during the call alone. */
 struct published {
     const char *pipeline;
     const struct image_layout *layout;
     const struct slot_view *slot;
-    const struct results *results;
 };
 
 struct observer {
@@ -24,7 +23,7 @@ struct observer {
                   const char *reason);
 };
 
-/* The params of a `frame` event. Allocates nothing. */
+/* The params of a `frame` event, up to the results; they and a closing brace are to follow. */
 void published_print(const struct published *frame, char text[FRAME_JSON_SIZE]);
 
 /* Sets a record's state; and if that is news, logs it and tells the observer. */

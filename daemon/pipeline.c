@@ -90,13 +90,12 @@ static bool build_output(struct pipeline *pipeline, const struct pipeline_reques
 {
     const struct engine *engine = request->engine;
     const struct pipeline *previous = request->previous;
-    const struct image_layout *output = &pipeline->plan.output;
     uint32_t slots = (uint32_t)((const struct pipeline_settings *)request->item->common)->slots;
-    if (previous && previous->ring && ring_fits(shared_object(previous->ring), output, slots))
+    struct ring_shape shape = {pipeline->plan.output, slots, MASK_RESULTS_BYTES};
+    if (previous && previous->ring && ring_fits(shared_object(previous->ring), &shape))
         pipeline->ring = shared_keep(previous->ring);
     else
-        pipeline->ring =
-            share(ring_create(output, slots, engine->allocator, error), destroy_ring, error);
+        pipeline->ring = share(ring_create(&shape, engine->allocator, error), destroy_ring, error);
     if (!pipeline->ring)
         return false;
     if (previous && can_share_program(pipeline, request))
@@ -169,7 +168,8 @@ size_t pipeline_bytes(const struct item *item, const struct image_layout *layout
     struct error ignored;
     if (!make_plan(&plan, item, layout, NULL, &ignored))
         return 0;
-    return ring_bytes(&plan.output, (uint32_t)settings->slots) +
+    return ring_bytes(
+               &(struct ring_shape){plan.output, (uint32_t)settings->slots, MASK_RESULTS_BYTES}) +
            mask_chain_bytes(settings->mask, &layout->shape) +
            (settings->outside == OUTSIDE_HOLD ? plan.output.size : 0);
 }

@@ -42,37 +42,38 @@ struct ring {
     size_t reader_count;
 };
 
-static struct slot_parts slot_parts(const struct image_layout *layout)
+static struct slot_parts slot_parts(const struct ring_shape *shape)
 {
+    const struct image_layout *layout = &shape->layout;
     struct slot_parts parts = {.results = round_up(sizeof(struct ring_slot), 256)};
-    parts.mask = round_up(parts.results + RESULTS_SIZE, 256);
+    parts.mask = round_up(parts.results + shape->results_bytes, 256);
     parts.pixels =
         round_to_pages(parts.mask + bitmask_bytes(layout->shape.width, layout->shape.height));
     parts.size = round_to_pages(parts.pixels + layout->size);
     return parts;
 }
 
-size_t ring_bytes(const struct image_layout *layout, uint32_t slots)
+size_t ring_bytes(const struct ring_shape *shape)
 {
-    return round_to_pages(sizeof(struct ring_header)) + slots * slot_parts(layout).size;
+    return round_to_pages(sizeof(struct ring_header)) + shape->slots * slot_parts(shape).size;
 }
 
-struct ring *ring_create(const struct image_layout *layout, uint32_t slots,
-                         const struct allocator *allocator, struct error *error)
+struct ring *ring_create(const struct ring_shape *shape, const struct allocator *allocator,
+                         struct error *error)
 {
     struct ring *ring = allocate(1, sizeof *ring, error);
-    if (!ring || !shared_memory_init(&ring->memory, "frisket-ring", ring_bytes(layout, slots),
+    if (!ring || !shared_memory_init(&ring->memory, "frisket-ring", ring_bytes(shape),
                                      SHARED_READ_ONLY, allocator, error)) {
         free(ring);
         return NULL;
     }
     pthread_mutex_init(&ring->lock, NULL);
-    ring->layout = *layout;
-    ring->parts = slot_parts(layout);
+    ring->layout = shape->layout;
+    ring->parts = slot_parts(shape);
     ring->header = (struct ring_header *)ring->memory.mapping.host;
     memcpy(ring->header->magic, RING_MAGIC, sizeof RING_MAGIC);
     ring->header->version = RING_VERSION;
-    ring->header->slots = slots;
+    ring->header->slots = shape->slots;
     ring->header->first_slot = round_to_pages(sizeof(struct ring_header));
     ring->header->slot_bytes = ring->parts.size;
     return ring;
@@ -96,11 +97,13 @@ void ring_destroy(struct ring *ring)
     free(ring);
 }
 
-bool ring_fits(const struct ring *ring, const struct image_layout *layout, uint32_t slots)
+bool ring_fits(const struct ring *ring, const struct ring_shape *shape)
 {
     const struct image_shape *own = &ring->layout.shape;
-    return ring->header->slots == slots && own->format == layout->shape.format &&
-           own->width == layout->shape.width && own->height == layout->shape.height;
+    const struct image_shape *other = &shape->layout.shape;
+    return ring->header->slots == shape->slots && own->format == other->format &&
+           own->width == other->width && own->height == other->height &&
+           ring->parts.mask == slot_parts(shape).mask;
 }
 
 static struct reader_page *page_of(const struct reader *reader)
@@ -203,6 +206,8 @@ bool ring_claim(struct ring *ring, bool may_break, struct slot_view *slot)
         .index = (uint32_t)index,
         .header = (struct ring_slot *)host,
         .mask = bitmask_view(host + ring->parts.mask, shape->width, shape->height),
+        .results =
+            results_in((char *)host + ring->parts.results, ring->parts.mask - ring->parts.results),
         .pixels = host + ring->parts.pixels,
         .device_mask = device + ring->parts.mask,
         .device_pixels = device + ring->parts.pixels,
@@ -229,12 +234,10 @@ static void describe_layout(const struct ring *ring, const struct image_shape *s
     header->results_offset = ring->parts.results;
 }
 
-void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape,
-                  const struct results *results)
+void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape)
 {
     describe_layout(ring, shape, slot->header);
-    memcpy((char *)slot->header + ring->parts.results, results->text, results->length + 1);
-    slot->header->results_length = (uint32_t)results->length;
+    slot->header->results_length = (uint32_t)slot->results.length;
     slot->header->published_us = clock_us();
 
     uint64_t stamp = ring->header->newest + 1;

@@ -19,6 +19,7 @@ struct slot_view {
     uint32_t index;
     struct ring_slot *header;
     struct bitmask mask;
+    struct results results;
     uint8_t *pixels;
     const uint8_t *device_mask;
     uint8_t *device_pixels;
@@ -37,25 +38,30 @@ struct reader_status {
     uint64_t broken_holds;
 };
 
-size_t ring_bytes(const struct image_layout *layout, uint32_t slots);
+struct ring_shape {
+    struct image_layout layout;
+    uint32_t slots;
+    size_t results_bytes;
+};
 
-struct ring *ring_create(const struct image_layout *layout, uint32_t slots,
-                         const struct allocator *allocator, struct error *error);
+size_t ring_bytes(const struct ring_shape *shape);
+
+struct ring *ring_create(const struct ring_shape *shape, const struct allocator *allocator,
+                         struct error *error);
 
 /* Its readers see their sockets close, and keep what they have mapped. */
 void ring_destroy(struct ring *ring);
 
 /* Whether frames of this layout could go on in this ring. */
-bool ring_fits(const struct ring *ring, const struct image_layout *layout, uint32_t slots);
+bool ring_fits(const struct ring *ring, const struct ring_shape *shape);
 
 /* Takes the oldest slot that is not held, nor the newest, nor claimed. If there is none, it breaks
  * a hold of the greediest reader if `may_break`; which always succeeds when nothing is claimed. */
 bool ring_claim(struct ring *ring, bool may_break, struct slot_view *slot);
 
-/* Publishes a claimed slot. The caller has filled in what varies by frame; this adds the layout,
- * the results and the time. */
-void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape,
-                  const struct results *results);
+/* Publishes a claimed slot. The caller has filled in what varies by frame; this adds the layout
+ * and the time. */
+void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape);
 
 /* Erases every frame, held or not. No slot may be claimed. */
 void ring_wipe(struct ring *ring);

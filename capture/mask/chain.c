@@ -7,7 +7,11 @@ struct step {
     unsigned chains;
     const struct step_class *class;
     void *state;
-    struct bitmask drawn; /* a shape's */
+
+    /* A shape, and where it has bits that are set and bits that are not. */
+    struct bitmask drawn;
+    struct outline set;
+    struct outline unset;
 };
 
 struct link {
@@ -47,6 +51,19 @@ static void step_release(struct step *step)
     free(step);
 }
 
+static bool draw_shape(struct step *step, const struct item *item, const struct image_shape *shape,
+                       struct error *error)
+{
+    if (!bitmask_init(&step->drawn, shape->width, shape->height, error) ||
+        !step->class->draw(item->params, &step->drawn, error))
+        return false;
+    bitmask_invert(&step->drawn);
+    outline_trace(&step->unset, &step->drawn);
+    bitmask_invert(&step->drawn);
+    outline_trace(&step->set, &step->drawn);
+    return true;
+}
+
 static struct step *step_create(const struct chain_request *request, const struct item *item,
                                 struct error *error)
 {
@@ -57,8 +74,7 @@ static struct step *step_create(const struct chain_request *request, const struc
     step->class = (const struct step_class *)item->kind;
     bool good = true;
     if (step->class->draw) {
-        good = bitmask_init(&step->drawn, request->shape->width, request->shape->height, error) &&
-               step->class->draw(item->params, &step->drawn, error);
+        good = draw_shape(step, item, request->shape, error);
     } else if (step->class->create) {
         struct step_setup setup = {item->params, name_of(item), request->shape, request->board};
         step->state = step->class->create(&setup, error);
@@ -150,7 +166,8 @@ static void run_link(struct mask_chain *chain, const struct link *link,
 {
     const struct step *step = link->step;
     if (step->class->draw) {
-        bitmask_combine(mask, &step->drawn, link->combine);
+        outline_combine(mask, &step->drawn, link->combine,
+                        link->combine == COMBINE_AND ? &step->unset : &step->set);
     } else if (step->class->kind.traits & STEP_DRAWS) {
         step->class->run(step->state, input, &chain->scratch);
         bitmask_combine(mask, &chain->scratch, link->combine);
@@ -221,21 +238,21 @@ void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
     }
 }
 
-void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
+bool mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
                     struct outline *outline)
 {
     const struct link *link = &chain->links[chain->first_varying];
     const struct link *end = &chain->links[chain->count];
     if (link == end) {
         outline_copy(mask, outline, &chain->base, &chain->base_outline);
-        return;
+        return true;
     }
     const struct step *first = link->step;
     bool starts_afresh = chain->base_is_empty && first->class->kind.traits & STEP_DRAWS &&
                          link->combine == COMBINE_OR;
     if (starts_afresh && link + 1 == end && first->class->replace) {
         first->class->replace(first->state, input, mask, outline);
-        return;
+        return true;
     }
     if (starts_afresh) {
         first->class->run(first->state, input, mask);
@@ -245,7 +262,7 @@ void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, st
     }
     for (; link < end; link++)
         run_link(chain, link, input, mask);
-    outline_trace(outline, mask);
+    return false;
 }
 
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape)

@@ -29,8 +29,8 @@ uint64_t mask_chain_version(const struct mask_chain *chain);
 void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
                       struct mask_readiness *readiness);
 
-/* Replaces a mask and its outline. */
-void mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
+/* Replaces a mask, whose outline is given. Returns true if it brought that up to date too. */
+bool mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
                     struct outline *outline);
 
 /* About how much memory a chain of these steps takes. */

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sample.h"
+
 /* Half of this measures slower. */
 #define FETCH_AHEAD_BYTES 7168
 
@@ -13,13 +15,15 @@ bool luma_reader_init(struct luma_reader *reader, const struct image_shape *shap
 {
     reader->covered_row = allocate(image_layout_aligned(*shape).plane[0].stride, 1, error);
     reader->luma_row = allocate(shape->width, shape->format->sample, error);
-    return reader->covered_row && reader->luma_row;
+    reader->sums = allocate(shape->width, sizeof(float), error);
+    return reader->covered_row && reader->luma_row && reader->sums;
 }
 
 void luma_reader_finish(struct luma_reader *reader)
 {
     free(reader->covered_row);
     free(reader->luma_row);
+    free(reader->sums);
 }
 
 /* Reads one byte past the last sample that it picks, and so needs no scalar ending. */
@@ -93,15 +97,51 @@ VECTORISED static void extract_luma(uint8_t *luma, const uint8_t *row, const uin
     pick_every_other(luma + x, row + 2 * x, width - x);
 }
 
+/* Any other colours, a plane at a time. */
+VECTORISED static void weigh_any(struct luma_reader *reader, const struct covered_image *image,
+                                 uint32_t y)
+{
+    const struct image_shape *shape = &image->layout->shape;
+    const struct format *format = shape->format;
+    struct color weights = image_luma_weights(shape->matrix);
+    float *restrict sums = reader->sums;
+    size_t width = shape->width;
+    memset(sums, 0, width * sizeof *sums);
+    for (unsigned plane = 0; plane < format->planes; plane++) {
+        const uint8_t *restrict row = cover_row(image, plane, y, reader->covered_row);
+        const uint8_t *channel = format->plane[plane].channel;
+        for (size_t x = 0; format->model == MODEL_COMPLEX && x < width; x++) {
+            float real = sample_load(row, 2 * x, SAMPLE_F32);
+            float imaginary = sample_load(row, 2 * x + 1, SAMPLE_F32);
+            sums[x] = sqrtf(real * real + imaginary * imaginary);
+        }
+        for (size_t x = 0; format->planes > 1 && x < width; x++)
+            sums[x] += weights.channel[channel[0]] * sample_load(row, x, SAMPLE_F32);
+        for (size_t x = 0; format->sample == SAMPLE_U8 && x < width; x++)
+            for (size_t place = 0; place < 4; place++)
+                sums[x] += weights.channel[channel[place]] * (float)row[4 * x + place];
+    }
+    uint8_t *restrict luma = reader->luma_row;
+    for (size_t x = 0; format->sample == SAMPLE_U8 && x < width; x++)
+        sample_store(luma, x, SAMPLE_U8, sample_quantise(sums[x], SAMPLE_U8, 255));
+}
+
 struct luma_row luma_read(struct luma_reader *reader, const struct covered_image *image, uint32_t y,
                           uint32_t row_step)
 {
     const struct image_layout *layout = image->layout;
-    const uint8_t *row = cover_row(image, 0, y, reader->covered_row);
+    const struct format *format = layout->shape.format;
     uint32_t soon = y + row_step * divide_up(FETCH_AHEAD_BYTES, layout->plane[0].row_bytes);
     const uint8_t *coming =
         image->pixels + image_row_offset(layout, 0, MIN(soon, layout->plane[0].rows - 1));
-    if (layout->shape.format->plane[0].unit_samples == 1)
+    if (format->model == MODEL_COMPLEX ||
+        (format->model == MODEL_RGB && format->plane[0].unit_samples != 3)) {
+        weigh_any(reader, image, y);
+        return (struct luma_row){
+            format->sample == SAMPLE_U8 ? reader->luma_row : (uint8_t *)reader->sums, coming};
+    }
+    const uint8_t *row = cover_row(image, 0, y, reader->covered_row);
+    if (format->plane[0].unit_samples == 1)
         return (struct luma_row){row, coming};
     extract_luma(reader->luma_row, row, coming, &layout->shape);
     return (struct luma_row){reader->luma_row,

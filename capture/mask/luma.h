@@ -7,6 +7,7 @@
 struct luma_reader {
     uint8_t *covered_row;
     uint8_t *luma_row;
+    float *sums;
 };
 
 /* Finish the reader even if this fails. */

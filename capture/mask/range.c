@@ -121,8 +121,8 @@ VECTORISED static void run(void *state, const struct mask_input *input, struct b
 }
 
 const struct step_class range_step = {
-    {"range", "Pixels whose value, or luma, lies in a range, in the format's own values.", params,
-     sizeof(struct range_params), STEP_DRAWS | STEP_VARIES, check},
+    {"range", "Pixels whose value, luma or magnitude lies in a range, in the format's own values.",
+     params, sizeof(struct range_params), STEP_DRAWS | STEP_VARIES, check},
     .create = create,
     .destroy = destroy,
     .run = run,

@@ -15,13 +15,16 @@ static bool lower(const void *own, const struct image_shape *shape, struct point
 {
     const struct format *format = shape->format;
     struct numbers color = ((const struct fill *)own)->color;
-    if (color.count > 1 && color.count != format->channels)
-        return fail_at(error, "color", "has %zu values, but %s takes %s", color.count, format->name,
-                       format->channels == 1 ? "one" : "one or three");
+    if (color.count > 1 && color.count != format->channels &&
+        color.count != MIN(format->channels, ALPHA_CHANNEL))
+        return fail_at(error, "color",
+                       "has %zu values, but %s takes one, or one for each of its %u channels",
+                       color.count, format->name, format->channels);
     step->code = POINT_fill;
     step->a = image_black(shape);
     for (unsigned channel = 0; color.count > 0 && channel < format->channels; channel++) {
-        if (color.count == 1 && format_is_chroma(format, channel))
+        bool takes_grey = format_is_light(format, channel) && format->model != MODEL_COMPLEX;
+        if (channel >= color.count && !(color.count == 1 && takes_grey))
             continue;
         double value = color.at[color.count == 1 ? 0 : channel];
         if (format->sample != SAMPLE_F32 && (value < 0 || value > format->full_scale))

@@ -19,9 +19,10 @@ static bool lower(const void *own, const struct image_shape *shape, struct point
     const struct linear *linear = own;
     step->code = POINT_linear;
     for (unsigned channel = 0; channel < shape->format->channels; channel++) {
-        bool is_chroma = format_is_chroma(shape->format, channel);
-        step->a.channel[channel] = is_chroma ? 1 : (float)linear->gain;
-        step->b.channel[channel] = is_chroma ? 0 : (float)linear->offset;
+        bool is_light = format_is_light(shape->format, channel);
+        bool is_imaginary = shape->format->model == MODEL_COMPLEX && channel == 1;
+        step->a.channel[channel] = is_light ? (float)linear->gain : 1;
+        step->b.channel[channel] = is_light && !is_imaginary ? (float)linear->offset : 0;
     }
     return true;
 }

@@ -17,6 +17,9 @@ static bool lower(const void *own, const struct image_shape *shape, struct point
 {
     const struct format *format = shape->format;
     double level = ((const struct threshold *)own)->level;
+    if (format->model == MODEL_COMPLEX)
+        return fail(error, EINVAL,
+                    "complex values have no order; convert to f32 first, for their magnitude");
     if (format->sample != SAMPLE_F32) {
         if (level < 0 || level > format->full_scale)
             return fail_at(error, "level", "%g is outside the values of %s, 0 to %g", level,

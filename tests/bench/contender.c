@@ -69,7 +69,6 @@ struct engine_run {
     void *queue;
     void *program;
     struct slot_view slots[CONTENDER_STREAMS];
-    struct results results;
 };
 
 static void engine_begin(struct contender *contender, size_t step)
@@ -98,8 +97,7 @@ static const uint8_t *engine_end(struct contender *contender, size_t step)
     struct error error;
     if (!run->engine->wait(run->queue, stream, &bytes, &error))
         bench_fail("%s", error.message);
-    ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape,
-                 &run->results);
+    ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape);
     return run->slots[stream].pixels;
 }
 
@@ -119,12 +117,13 @@ struct contender *engine_contender(const struct workload *workload, const struct
     struct program_options options = {.slots = SLOTS, .without_prefetch = !prefetch};
     struct engine_run *run = allocate(1, sizeof *run, &error);
     if (!run ||
-        !(run->ring = ring_create(&workload->plan.output, SLOTS, engine->allocator, &error)) ||
+        !(run->ring =
+              ring_create(&(struct ring_shape){workload->plan.output, SLOTS, MASK_RESULTS_BYTES},
+                          engine->allocator, &error)) ||
         !(run->queue = engine->queue_create(CONTENDER_STREAMS, &error)) ||
         !(run->program = engine->program_create(&workload->plan, options, &error)))
         bench_fail("%s", error.message);
     run->engine = engine;
-    results_clear(&run->results);
     run->contender = (struct contender){
         .name = prefetch ? "frisket" : "frisket without prefetch",
         .workload = workload,

@@ -33,6 +33,7 @@ static const struct peer mog2 = {"mog2", "OpenCV MOG2"};
 static const struct peer in_range = {"in_range", "OpenCV luma + inRange"};
 static const struct peer dilate = {"dilate", "OpenCV dilate"};
 static const struct peer bitwise_and = {"bitwise_and", "OpenCV bitwise_and"};
+static const struct peer bounding_box = {"bounding_box", "OpenCV boundingRect"};
 static const struct peer count_down = {"count_down", "OpenCV subtract + threshold + max"};
 static const struct peer block_means = {"block_means", "OpenCV resize by area"};
 
@@ -55,7 +56,9 @@ struct runner {
     struct mask_chain *chain;
     struct mask_input input;
     struct results results;
+    char results_text[MASK_RESULTS_BYTES];
     struct bitmask mask;
+    struct outline outline;
     struct runner *source; /* makes the mask that this chain is given */
 };
 
@@ -94,6 +97,7 @@ static void runner_init(struct runner *runner, const struct image_layout *layout
         .input = {.image.layout = layout, .fps = REEL_FPS, .results = &runner->results},
         .source = source,
     };
+    outline_fill(&runner->outline, layout->shape.width, layout->shape.height);
     static const struct step_common enabled = {.element.enabled = true};
     struct item all[MAX_STEPS] = {{.kind = &given_step.kind, .common = &enabled}};
     struct items own = parse_steps(steps, &runner->arena);
@@ -121,9 +125,9 @@ static void run_frame(void *context, const uint8_t *frame)
     struct mask_readiness readiness;
     runner->input.image.pixels = frame;
     mask_chain_check(runner->chain, &runner->input, &readiness);
-    results_clear(&runner->results);
+    runner->results = results_in(runner->results_text, sizeof runner->results_text);
     if (mask_chain_version(runner->chain) == 0 || runner->input.sequence == 0)
-        mask_chain_run(runner->chain, &runner->input, &runner->mask);
+        mask_chain_run(runner->chain, &runner->input, &runner->mask, &runner->outline);
     runner->input.sequence++;
 }
 
@@ -193,6 +197,23 @@ static void measure_change(const struct reel *reel, const char *step, struct out
     runner_finish(&source);
 }
 
+static void run_outline(void *context, const uint8_t *frame)
+{
+    (void)frame;
+    struct runner *runner = context;
+    outline_trace(&runner->outline, &runner->mask);
+}
+
+/* What a new mask costs on its way to the engine. The peer looks for a bounding box. */
+static void measure_outline(const struct reel *reel, const char *step, struct outcome *outcome)
+{
+    struct runner runner;
+    runner_init(&runner, &reel->layout, step, NULL);
+    outcome->frisket_us = reel_time(reel, (struct reel_work){run_frame, run_outline, &runner});
+    check_equals_peer(reel, &runner.mask, outcome->name);
+    runner_finish(&runner);
+}
+
 #define PIXELATED_WIDTH 960
 #define PIXELATED_HEIGHT 512
 
@@ -253,6 +274,7 @@ static const struct mask_case cases[] = {
     {"motion-gray8", "gray8", 1920, 1080, measure_motion, MOTION, &difference},
     {"grow", "gray8", 1920, 1080, measure_change, GROW, &dilate, 10},
     {"combine", "gray8", 1920, 1080, measure_change, AND_LEFT_HALF, &bitwise_and, 10},
+    {"outline", "gray8", 1920, 1080, measure_outline, BYTE_RANGE, &bounding_box},
     {"linger", "gray8", 1920, 1080, measure_change, LINGER, &count_down},
     {"motion-480p", "yuyv", 640, 480, measure_motion, MOTION, &difference},
     {"range-480p", "yuyv", 640, 480, measure_range, BYTE_RANGE, &in_range},

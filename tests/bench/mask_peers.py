@@ -106,6 +106,14 @@ def bitwise_and(reel: Reel) -> Work:
     return Work(lambda mask: cv2.bitwise_and(mask, left_half, mask), in_range(reel).run)
 
 
+def bounding_box(reel: Reel) -> Work:
+    def run(mask: Array) -> Array:
+        cv2.boundingRect(mask)
+        return mask
+
+    return Work(run, in_range(reel).run)
+
+
 def count_down(reel: Reel) -> Work:
     frames_left, restart = reel.plane(), 16
 
@@ -128,7 +136,7 @@ def block_means(reel: Reel) -> Work:
     return Work(run)
 
 
-WORKS = [difference, mog2, in_range, dilate, bitwise_and, count_down, block_means]
+WORKS = [difference, mog2, in_range, dilate, bitwise_and, bounding_box, count_down, block_means]
 
 
 def time_work(reel: Reel, work: Work) -> float:

@@ -153,11 +153,11 @@ def measure(daemon: str, footage: Path, clip: Clip, width: int, height: int) -> 
     frames = list(film(footage, clip, width, height))
     lumas, truths = [luma for luma, _ in frames], [truth for _, truth in frames]
     ours = shares(frisket_masks(daemon, lumas), truths)
-    finds_enough = min(ours["visible_objects"]) >= LEAST_OBJECT_SHARE
+    finds_enough = min(ours["objects"]) >= LEAST_OBJECT_SHARE
     return {
         "frisket": ours,
         "mog2": shares(mog2_masks(lumas), truths),
-        "target": {"visible_objects": LEAST_OBJECT_SHARE, "background": MOST_BACKGROUND_SHARE},
+        "target": {"objects": LEAST_OBJECT_SHARE, "background": MOST_BACKGROUND_SHARE},
         "met": finds_enough and max(ours["background"]) <= MOST_BACKGROUND_SHARE,
     }
 

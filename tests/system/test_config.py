@@ -36,7 +36,7 @@ BAD_MEANINGS = [
     ({"pipelines": {"out": {"camera": "door"}}}, '/pipelines/out/camera: unknown camera "door"'),
     (simple_config({"push": True}), "needs width, height and format"),
     (simple_config(ops=[{"op": "fill", "color": 300}]), "0/color: 300 is outside"),
-    (simple_config(ops=[{"op": "fill", "color": [1, 2]}]), "takes one or three"),
+    (simple_config(ops=[{"op": "fill", "color": [1, 2]}]), "one for each of its 3 channels"),
     (simple_config(mask=[{"type": "all", "name": "a"}] * 2), "1/name: element 0 of this list"),
     (simple_config(PATTERN) | {"memory_limit_mb": 10}, "/memory_limit_mb: the config needs "),
     (b'{\n "gpu": {},\n}', "line 2, column 11: JSON allows no comma after"),

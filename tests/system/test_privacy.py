@@ -23,7 +23,7 @@ def hidden_by(shapes, picture):
 
 
 def blacken(hidden, picture):
-    black = reference.flat(picture, reference.levels(picture.info)[0])
+    black = reference.flat(picture, reference.levels(picture)[0])
     return reference.select(hidden, black, picture)
 
 
@@ -68,7 +68,7 @@ def test_pixelate_shows_the_means_of_whole_blocks(batch, engine, format):
             for left, right in [(16, 32), (32, 48), (48, 70)]:  # the last takes the remainder
                 block = expected[16 // down :, left // across : right // across]
                 block[:] = block.mean()
-            assert np.abs(shown - expected).max() <= (1e-5 if format == "f32" else 0.51)
+            assert np.abs(shown - expected).max() <= (1e-5 if info.dtype is np.float32 else 0.51)
 
 
 def test_after_the_reply_no_slot_shows_what_a_new_shape_hides(start, engine):

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/sample.h"
 #include "gpu/engine.h"
 #include "tests/support.h"
 
@@ -94,7 +95,7 @@ static cJSON *random_ops(uint64_t *random, const struct format *format)
         uint32_t choice = random_between(random, 0, 9);
         if (choice == 0)
             snprintf(text, sizeof text, "{\"op\": \"fill\", \"color\": %f}", level);
-        else if (choice == 1)
+        else if (choice == 1 && format->model != MODEL_COMPLEX)
             snprintf(text, sizeof text, "{\"op\": \"threshold\", \"level\": %f}", level);
         else
             snprintf(text, sizeof text, "{\"op\": \"linear\", \"gain\": %f, \"offset\": %f}", gain,
@@ -213,15 +214,14 @@ static struct bus_bytes wait_and_compare(struct trial *trial, unsigned stream, u
 
 static void fill_input(struct trial *trial, uint8_t *pixels)
 {
-    const struct plane_layout *plane = &trial->layout.plane[0];
-    random_fill(&trial->random, pixels, trial->layout.size, false);
-    for (size_t row = 0; trial->layout.shape.format->sample == SAMPLE_F32 && row < plane->rows;
-         row++) {
-        for (size_t byte = 0; byte < plane->row_bytes; byte += sizeof(float)) {
-            float value = random_fraction(&trial->random);
-            memcpy(pixels + row * plane->stride + byte, &value, sizeof value);
-        }
-    }
+    const struct image_layout *layout = &trial->layout;
+    random_fill(&trial->random, pixels, layout->size, false);
+    for (unsigned plane = 0; layout->shape.format->sample == SAMPLE_F32 && plane < MAX_PLANES;
+         plane++)
+        for (uint32_t row = 0; row < layout->plane[plane].rows; row++)
+            for (size_t index = 0; index < layout->plane[plane].row_bytes / sizeof(float); index++)
+                sample_store(pixels + image_row_offset(layout, plane, row), index, SAMPLE_F32,
+                             random_fraction(&trial->random));
 }
 
 static void draw_job_mask(struct trial *trial, size_t index)

@@ -87,10 +87,9 @@ static void race(uint32_t slots, struct racer *racers, size_t count)
     struct image_layout layout =
         image_layout_aligned((struct image_shape){format_find("gray8"), SIDE, SIDE});
     struct error error;
-    struct ring *ring = ring_create(&layout, slots, &host_allocator, &error);
+    struct ring *ring =
+        ring_create(&(struct ring_shape){layout, slots, 16}, &host_allocator, &error);
     assert_non_null(ring);
-    static struct results results;
-    results_clear(&results);
     writer_is_done = false;
     for (size_t index = 0; index < count; index++)
         start_racer(ring, &racers[index]);
@@ -104,7 +103,7 @@ static void race(uint32_t slots, struct racer *racers, size_t count)
         if (random_between(&random, 0, 7) == 0)
             sched_yield();
         memset(slot.pixels + layout.size / 2, (uint8_t)sequence, layout.size / 2);
-        ring_publish(ring, &slot, &layout.shape, &results);
+        ring_publish(ring, &slot, &layout.shape);
     }
     writer_is_done = true;
     for (struct racer *racer = racers; racer < racers + count; racer++) {

@@ -20,7 +20,7 @@ def random_step(rng, format):
     combine = {"combine": str(rng.choice(["or", "or", "and", "subtract"]))}
     if choice < 4:
         return random_shape(rng) | combine
-    if choice < 6 and info.model != "rgb":  # whose luma may round either way
+    if choice < 6 and info.model in ("gray", "yuv"):  # whose luma may round either way
         low = rng.uniform(0, 0.8) * info.full_scale
         high = low + rng.uniform(0.01, 0.2) * info.full_scale
         return {"type": "range", "min": low, "max": high} | combine
@@ -38,10 +38,10 @@ def random_op(rng, format):
     scale = FORMATS[format].full_scale
     choice = rng.integers(8)
     if choice == 0:
-        is_gray = FORMATS[format].model == "gray" or rng.integers(2)
+        is_gray = FORMATS[format].model not in ("rgb", "yuv") or rng.integers(2)
         color = rng.uniform(0, scale, 3).tolist()
         return {"op": "fill", "color": color[0] if is_gray else color}
-    if choice == 1:
+    if choice == 1 and format != "c64":
         return {"op": "threshold", "level": rng.uniform(0, scale), "enabled": bool(rng.integers(4))}
     return {"op": "linear", "gain": rng.uniform(-1, 3), "offset": rng.uniform(-0.5, 0.5) * scale}
 

@@ -22,6 +22,28 @@ FORMATS = {
     "nv12": Format(np.uint8, "yuv", 255, (2, 2)),
     "yuv420": Format(np.uint8, "yuv", 255, (2, 2)),
     "rgb24": Format(np.uint8, "rgb", 255),
+    "bgr24": Format(np.uint8, "rgb", 255),
+    "rgba": Format(np.uint8, "rgb", 255),
+    "bgra": Format(np.uint8, "rgb", 255),
+    "rgbf32p": Format(np.float32, "rgb", 1),
+    "y10": Format(np.uint16, "gray", 1023),
+    "y12": Format(np.uint16, "gray", 4095),
+    "c64": Format(np.float32, "complex", 1),
+}
+BAYER = {
+    f"{order}{bits}": Format(np.uint8 if bits == 8 else np.uint16, "bayer", 2**bits - 1)
+    for order in ("rggb", "grbg", "gbrg", "bggr")
+    for bits in (8, 10, 12, 16)
+}
+ALL_FORMATS = FORMATS | BAYER
+
+# The channels of formats that interleave them, in the order of memory.
+INTERLEAVED = {
+    "rgb24": [0, 1, 2],
+    "bgr24": [2, 1, 0],
+    "rgba": [0, 1, 2, 3],
+    "bgra": [2, 1, 0, 3],
+    "c64": [0, 1],
 }
 
 # The colour bars: white, yellow, cyan, green, magenta, red, blue and black.
@@ -33,23 +55,23 @@ def up(value, divisor):
 
 
 def channel_shapes(format, width, height):
-    info = FORMATS[format]
+    info = ALL_FORMATS[format]
     if info.model == "yuv":
         chroma = (up(height, info.group[0]), up(width, info.group[1]))
         return [(height, width), chroma, chroma]
-    return [(height, width)] * (3 if info.model == "rgb" else 1)
+    return [(height, width)] * len(INTERLEAVED.get(format, range(3 if info.model == "rgb" else 1)))
 
 
 @dataclass
 class Picture:
-    """One array for each channel: Y; Y, Cb, Cr; or R, G, B."""
+    """One array for each channel: Y; Y, Cb, Cr; R, G, B and perhaps A; or real and imaginary."""
 
     format: str
     channels: list
 
     @property
     def info(self):
-        return FORMATS[self.format]
+        return ALL_FORMATS[self.format]
 
     @property
     def height(self):
@@ -68,8 +90,8 @@ class Picture:
             parts = [[even, rest[0], odd, rest[1]] if yuyv else [rest[0], even, rest[1], odd]]
         elif self.format == "nv12":
             parts = [[first], rest]
-        elif self.format == "rgb24":
-            parts = [self.channels]
+        elif self.format in INTERLEAVED:
+            parts = [[self.channels[index] for index in INTERLEAVED[self.format]]]
         else:
             parts = [[channel] for channel in self.channels]
         return [np.stack(part, axis=-1).reshape(len(part[0]), -1) for part in parts]
@@ -94,7 +116,7 @@ class Picture:
 
 
 def random_picture(rng, format, width, height):
-    info = FORMATS[format]
+    info = ALL_FORMATS[format]
     shapes = channel_shapes(format, width, height)
     if info.dtype is np.float32:
         return Picture(format, [rng.uniform(-0.5, 1.5, s).astype(np.float32) for s in shapes])
@@ -103,11 +125,11 @@ def random_picture(rng, format, width, height):
 
 def frame_bytes(format, width, height):
     shapes = channel_shapes(format, width, height)
-    return len(Picture(format, [np.zeros(s, FORMATS[format].dtype) for s in shapes]).to_bytes())
+    return len(Picture(format, [np.zeros(s, ALL_FORMATS[format].dtype) for s in shapes]).to_bytes())
 
 
 def from_bytes(data, format, width, height):
-    samples = np.frombuffer(data, FORMATS[format].dtype)
+    samples = np.frombuffer(data, ALL_FORMATS[format].dtype)
     shapes = channel_shapes(format, width, height)
     if format in ("yuyv", "uyvy"):
         rows = samples.reshape(height, -1)
@@ -116,8 +138,8 @@ def from_bytes(data, format, width, height):
     elif format == "nv12":
         first, rest = np.split(samples, [width * height])
         channels = [first, rest[0::2], rest[1::2]]
-    elif format == "rgb24":
-        channels = list(samples.reshape(-1, len(shapes)).T)
+    elif format in INTERLEAVED:
+        channels = list(samples.reshape(-1, len(shapes)).T[INTERLEAVED[format]])
     else:
         channels = np.split(samples, np.cumsum([h * w for h, w in shapes])[:-1])
     return Picture(format, [c.reshape(s) for c, s in zip(channels, shapes, strict=True)])

@@ -6,13 +6,22 @@ from scipy import ndimage
 from support.pictures import Picture, up
 
 
-def levels(info, full_range=False):
+def neutral(picture, level):
+    """The colour of a grey level."""
+    rest = {"yuv": [128, 128], "rgb": [level, level, 255], "complex": [0]}
+    return [level, *rest.get(picture.info.model, [])][: len(picture.channels)]
+
+
+def levels(picture, full_range=False):
     """Black and white, a value for each channel."""
-    if info.model == "yuv":
-        low, high = (0, 255) if full_range else (16, 235)
-        return [low, 128, 128], [high, 128, 128]
-    count = 3 if info.model == "rgb" else 1
-    return [0] * count, [info.full_scale] * count
+    is_limited = picture.info.model == "yuv" and not full_range
+    low, high = (16, 235) if is_limited else (0, picture.info.full_scale)
+    return neutral(picture, low), neutral(picture, high)
+
+
+def is_light(picture, index):
+    """Unlike chroma and alpha."""
+    return index == 0 or (index < 3 and picture.info.model != "yuv")
 
 
 def quantise(values, info):
@@ -29,19 +38,20 @@ def flat(picture, color):
 
 def apply_op(picture, op, full_range=False):
     info = picture.info
-    black, white = levels(info, full_range)
+    black, white = levels(picture, full_range)
     if op["op"] == "fill":
         color = op.get("color", black)
         if not isinstance(color, list):
-            color = [color, 128, 128] if info.model == "yuv" else [color] * len(black)
-        return flat(picture, color)
+            color = neutral(picture, color)
+        return flat(picture, color + black[len(color) :])
     channels = []
     for index, channel in enumerate(picture.channels):
         values = channel.astype(np.float32)
         if op["op"] == "threshold":
             values = np.where(values > np.float32(op["level"]), white[index], black[index])
-        elif info.model != "yuv" or index == 0:
-            values = values * np.float32(op.get("gain", 1)) + np.float32(op.get("offset", 0))
+        elif is_light(picture, index):
+            offset = 0 if info.model == "complex" and index else op.get("offset", 0)
+            values = values * np.float32(op.get("gain", 1)) + np.float32(offset)
         channels.append(quantise(values, info))
     return Picture(picture.format, channels)
 
@@ -68,9 +78,11 @@ def select(mask, inside, outside):
 
 
 def luma(picture):
+    if picture.info.model == "complex":
+        return np.hypot(*picture.channels)
     if picture.info.model != "rgb":
         return picture.channels[0]
-    red, green, blue = (channel.astype(float) for channel in picture.channels)
+    red, green, blue = (channel.astype(float) for channel in picture.channels[:3])
     return 0.299 * red + 0.587 * green + 0.114 * blue
 
 
@@ -131,7 +143,7 @@ def run_pipeline(frames, pipeline, full_range=False, masks=None):
     info = frames[0].info
     masks = masks_of(frames, pipeline.get("mask")) if masks is None else masks
     masks = np.array([widen(mask, info.group) for mask in masks])
-    black = flat(frames[0], levels(info, full_range)[0])
+    black = flat(frames[0], levels(frames[0], full_range)[0])
     pictures = [black]
     for frame, mask in zip(frames, masks, strict=True):
         result = frame
