@@ -3,6 +3,7 @@
 # make test     every test that needs no GPU; docs/development.md has the other targets
 #
 # CUDA=0 builds without the CUDA engine, as happens when there is no nvcc.
+# OPS=DIR adds your own ops, one for each DIR/NAME.c.
 
 BUILD ?= build
 NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
@@ -14,19 +15,19 @@ MAKEFLAGS += --jobs=$(shell nproc) --no-builtin-rules
 PACKAGES := libuv libcjson libv4l2 libsystemd libpng libturbojpeg
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
             -Wno-missing-field-initializers -Wno-format-truncation $(if $(WERROR),-Werror)
-PROJECT_CPPFLAGS := -I. -Iipc/client -D_GNU_SOURCE \
+PROJECT_CPPFLAGS := -I. -Iipc/client -I$(BUILD)/objects -D_GNU_SOURCE \
                     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 
 # Fused multiply-add would make the engines round differently.
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
-             -fno-trapping-math $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
+             -fno-trapping-math -fno-strict-aliasing $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS) -Wl,--as-needed -o $@
 LIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 ifeq ($(CUDA),1)
 CUDA_HOME ?= $(abspath $(dir $(realpath $(NVCC)))..)
 PROJECT_CPPFLAGS += -DWITH_CUDA -isystem $(CUDA_HOME)/include
-NVCC_FLAGS := -std=c++17 -O3 -fmad=false -arch=$(CUDA_ARCH) --threads 0 -I. -Xcompiler -fPIC,-Wall \
+NVCC_FLAGS := -std=c++17 -O3 -fmad=false -arch=$(CUDA_ARCH) --threads 0 -I. -I$(BUILD)/objects -Xcompiler -fPIC,-Wall \
               $(if $(WERROR),-Werror all-warnings)
 # The static runtime starts without a driver, so one binary serves hosts with and without a GPU.
 CUDA_LIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt -lstdc++
@@ -38,7 +39,7 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
 CLIENT_SOURCES := $(wildcard ipc/client/*.c)
 DAEMON_SOURCES := $(filter-out daemon/main.c,$(wildcard capture/*.c capture/*/*.c gpu/*.c \
-                  gpu/ops/*.c gpu/cpu/*.c ipc/*.c daemon/*.c)) $(CUDA_SOURCES)
+                  gpu/graph/*.c gpu/ops/*.c gpu/cpu/*.c ipc/*.c daemon/*.c)) $(CUDA_SOURCES)
 COMMON := $(BUILD)/objects/common.a
 DAEMON := $(BUILD)/objects/daemon.a $(COMMON)
 KERNELS := $(call objects,$(KERNEL_SOURCES))
@@ -51,11 +52,23 @@ PROGRAMS := $(BUILD)/frisketd $(BUILD)/frisketctl $(BUILD)/libfrisket.so $(BUILD
 
 all: $(PROGRAMS) $(EXAMPLES)
 
+USER_OPS := $(abspath $(sort $(wildcard $(OPS:%=%/*.c))))
+ifneq ($(OPS),)
+$(if $(USER_OPS),,$(error OPS=$(OPS) has no .c file))
+endif
+HASH := \#
+define NEWLINE
+
+
+endef
+
 # Everything is built again when the flags change.
 FLAGS_FILE := $(BUILD)/objects/flags
-FLAGS := $(CC) $(ALL_CFLAGS) $(NVCC_FLAGS)
+FLAGS := $(CC) $(ALL_CFLAGS) $(NVCC_FLAGS) $(USER_OPS)
 ifneq ($(FLAGS),$(file <$(FLAGS_FILE)))
 $(shell mkdir -p $(dir $(FLAGS_FILE)))
+$(file >$(BUILD)/objects/user_ops.h,$(foreach op,$(USER_OPS),$(HASH)include "$(op)"$(NEWLINE))\
+    $(HASH)define USER_OPS(X) $(patsubst %.c,X(%),$(notdir $(USER_OPS))))
 $(file >$(FLAGS_FILE),$(FLAGS))
 endif
 

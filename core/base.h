@@ -10,6 +10,8 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+#define UNUSED __attribute__((unused))
+
 /* Room for the name of a camera, pipeline, step or op, with its terminator. */
 #define NAME_SIZE 64
 

@@ -5,6 +5,9 @@
 
 #include "core/format.h"
 
+/* Floats this large have no fraction, so adding it rounds. Unlike rintf(), that always vectorises. */
+#define NO_FRACTION 8388608.0f
+
 /* `row` needs no alignment: a stride may be any number of bytes. */
 PORTABLE float sample_load(const uint8_t *row, size_t index, enum sample_type type)
 {
@@ -33,15 +36,22 @@ PORTABLE void sample_store(uint8_t *row, size_t index, enum sample_type type, fl
     }
 }
 
-/* Saturates and rounds to nearest, ties to even; floats pass unchanged. */
+/* Saturates, and rounds to nearest with ties to even. Only the low 16 bits are the result. */
+PORTABLE uint32_t sample_round(float value, float full_scale)
+{
+    value = value > 0 ? value : 0;
+    value = (value < full_scale ? value : full_scale) + NO_FRACTION;
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+/* The same as a float; floats pass unchanged. */
 PORTABLE float sample_quantise(float value, enum sample_type type, float full_scale)
 {
-    /* Floats this large have no fraction, so the sum rounds. Unlike rintf(), it always vectorises.
-     */
-    const float no_fraction = 8388608.0f;
     if (type == SAMPLE_F32)
         return value;
     value = value > 0 ? value : 0;
     value = value < full_scale ? value : full_scale;
-    return (value + no_fraction) - no_fraction;
+    return (value + NO_FRACTION) - NO_FRACTION;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdint.h>
 
 /* Copies as much as fits, and always terminates. */
 void text_copy(char *destination, size_t size, const char *source);
@@ -15,3 +16,15 @@ void text_repair(char *text);
 
 /* How many single-character edits turn one word into the other, ignoring case. */
 size_t text_distance(const char *first, const char *second);
+
+/* Writes the digits, unterminated, and returns their end. It is several times as quick as
+ * sprintf(), which matters for a frame's results. */
+static inline char *text_put_number(char *text, uint64_t number)
+{
+    char *end = text + 1;
+    for (uint64_t power = 10; number >= power && end - text < 19; power *= 10)
+        end++;
+    for (char *digit = end; digit > text; number /= 10)
+        *--digit = (char)('0' + number % 10);
+    return end;
+}

@@ -66,6 +66,7 @@ static void give_back_frames(struct flow *flow)
 static void describe_frame(struct flow *flow, const struct flight *flight)
 {
     const struct held_frame *held = held_at(flow, flight->sequence);
+    const struct plan *plan = pipeline_plan(flight->pipeline);
     *flight->slot.header = (struct ring_slot){
         .sequence = flight->sequence,
         .generation = flow->generation,
@@ -76,7 +77,8 @@ static void describe_frame(struct flow *flow, const struct flight *flight)
         .dequeued_us = held->dequeued_us,
         .coverage = flight->coverage,
         .fps = flow->source->fps,
-        .map_scale = {1, 1},
+        .map_scale = {plan->map_scale[0], plan->map_scale[1]},
+        .map_offset = {plan->map_offset[0], plan->map_offset[1]},
     };
 }
 
@@ -91,10 +93,10 @@ bool flow_finish_job(struct flow *flow)
     struct bus_bytes bus;
     struct error error;
     describe_frame(flow, flight);
-    if (!flow->engine->wait(shared_object(flow->lineup->queue), flow->first_flight, &bus, &error))
+    if (!runner_collect(shared_object(pipeline->runner), &flight->job, &flight->slot.results, &bus, &error))
         engine_failed(&error);
     int64_t done_ns = clock_ns();
-    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->plan.output.shape);
+    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline_plan(pipeline)->output.shape);
 
     int64_t published_us = flight->slot.header->published_us;
     struct frame_times times = {
@@ -108,7 +110,7 @@ bool flow_finish_job(struct flow *flow)
                     flight->readiness.supply == MASK_READY ? "" : flight->readiness.why.message);
     flow->observer->frame(
         flow->observer->context,
-        &(struct published){pipeline->name, &pipeline->plan.output, &flight->slot});
+        &(struct published){pipeline->name, &pipeline_plan(pipeline)->output, &flight->slot});
 
     held->jobs--;
     flow->first_flight = stream_after(flow, 1);
@@ -135,49 +137,37 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
         flow->measured = input->sequence + 1;
     }
 
-    /* The mask is made in the slot, where both the engine and the readers find it. */
-    struct outline *outline = &pipeline->slot_outlines[slot->index];
-    uint64_t version = mask_chain_version(pipeline->mask);
-    bool is_counted = pipeline->slots_with_mask != 0;
-    if (!(pipeline->slots_with_mask >> slot->index & 1)) {
-        if (!mask_chain_run(pipeline->mask, input, &slot->mask, outline))
-            outline_trace(outline, &slot->mask);
-        plan_fit_mask(&pipeline->plan, &slot->mask);
-        pipeline->slots_with_mask |= (uint64_t)(version != 0) << slot->index;
-    }
-    flight->masked_ns = clock_ns();
-
-    struct job job = {
+    struct runner *runner = shared_object(pipeline->runner);
+    flight->job = (struct runner_job){
+        .queue = shared_object(flow->lineup->queue),
+        .stream = stream,
         .input = input->frame->memory.device,
-        .mask = slot->device_mask,
-        .outline = outline,
-        .mask_version = version,
-        .output = slot->device_pixels,
-        .slot = slot->index,
+        .slot = {slot->index, slot->mask, slot->device_mask, slot->device_pixels},
+        .mask_version = mask_chain_version(pipeline->mask),
     };
+    struct canvas canvas = runner_canvas(runner, &flight->job);
+    if (canvas.mask.words && !mask_chain_run(pipeline->mask, input, &canvas.mask, canvas.outline))
+        outline_trace(canvas.outline, &canvas.mask);
+    flight->masked_ns = clock_ns();
     struct error error;
-    if (!flow->engine->submit(shared_object(flow->lineup->queue), stream,
-                              shared_object(pipeline->program), &job, &error))
+    if (!runner_submit(runner, &flight->job, &flight->coverage, &error))
         engine_failed(&error);
-
-    /* Counted while the GPU works. */
-    if (!is_counted)
-        pipeline->coverage = outline_coverage(outline, &slot->mask);
-    flight->coverage = pipeline->coverage;
 }
 
 /* Tries the pipeline's next frame on the next stream, which must be free. */
 static enum start_result start_job(struct flow *flow, struct pipeline *pipeline, bool can_wait,
                                    int64_t *deadline_us)
 {
-    if (!pipeline->program)
+    if (!pipeline->runner)
         return JOB_SKIPPED;
+    if (!runner_is_free(shared_object(pipeline->runner)))
+        return JOB_MUST_WAIT;
     struct track *track = pipeline_track(pipeline);
     struct held_frame *held = held_at(flow, track->next_sequence);
     unsigned stream = stream_after(flow, flow->flight_count);
     struct flight *flight = &flow->flights[stream];
     struct mask_input input = {
-        .image = {&pipeline->plan.input, held->frame.memory.host, pipeline->plan.cover},
+        .image = {&pipeline->input, held->frame.memory.host, pipeline->cover},
         .frame = &held->frame,
         .sequence = track->next_sequence,
         .dequeued_us = held->dequeued_us,

@@ -18,6 +18,7 @@ struct flight {
     struct pipeline *pipeline;
     uint64_t sequence;
     struct slot_view slot;
+    struct runner_job job;
     double coverage;
     int64_t started_ns;
     int64_t masked_ns;

@@ -11,12 +11,10 @@ static void destroy_ring(void *ring)
 static void release_parts(struct pipeline *pipeline)
 {
     mask_chain_destroy(pipeline->mask);
-    free(pipeline->slot_outlines);
-    pipeline->slot_outlines = NULL;
-    shared_release(pipeline->program);
+    shared_release(pipeline->runner);
     shared_release(pipeline->ring);
     pipeline->mask = NULL;
-    pipeline->program = NULL;
+    pipeline->runner = NULL;
     pipeline->ring = NULL;
 }
 
@@ -32,7 +30,7 @@ static bool make_plan(struct plan *plan, const struct item *item, const struct i
                       const struct cover *cover, struct error *error)
 {
     const struct pipeline_settings *settings = item->common;
-    struct plan_request request = {layout, cover, settings->ops, settings->outside};
+    struct plan_request request = {layout, cover, settings->ops, settings->outside, mask_steps_vary(settings->mask)};
     return plan_make(plan, &request, error) || fail_within(error, "ops");
 }
 
@@ -40,14 +38,14 @@ static bool make_plan(struct plan *plan, const struct item *item, const struct i
 static bool sees_same_picture(const struct pipeline_request *request)
 {
     const struct pipeline *previous = request->previous;
-    return previous && previous->mask && previous->plan.cover == request->cover &&
-           image_shape_equal(&previous->plan.input.shape, &request->layout->shape);
+    return previous && previous->mask && previous->cover == request->cover &&
+           image_shape_equal(&previous->input.shape, &request->layout->shape);
 }
 
 static bool has_same_input(const struct pipeline_request *request)
 {
     return sees_same_picture(request) &&
-           image_layout_equal(&request->previous->plan.input, request->layout);
+           image_layout_equal(&request->previous->input, request->layout);
 }
 
 bool pipeline_is_unchanged(const struct pipeline_request *request)
@@ -73,50 +71,57 @@ static bool build_mask(struct pipeline *pipeline, const struct pipeline_request 
     return pipeline->mask || fail_within(error, "mask");
 }
 
-/* What `hold` shows starts from black after any change, so its program is never handed on. */
-static bool can_share_program(const struct pipeline *pipeline,
-                              const struct pipeline_request *request)
+/* Each result has one key, whether a mask step or an op gives it. */
+static bool check_keys(const struct plan *plan, struct items steps, struct error *error)
 {
-    if (!has_same_input(request) || pipeline->ring != request->previous->ring)
+    for (int index = 0; plan->graph && index < plan->graph->report_count; index++)
+        if (mask_steps_report_as(steps, plan->graph->reports[index].key))
+            return fail_at(error, "ops", "an op and a mask step would both report as \"%s\"; give each its own name", plan->graph->reports[index].key);
+    return true;
+}
+
+/* What `hold` shows starts from black after any change; and a history kept for one mask has gaps
+ * under another. */
+static bool can_share_runner(const struct pipeline_request *request)
+{
+    if (!has_same_input(request) || !request->previous->runner)
         return false;
     const struct pipeline_settings *now = request->item->common;
     const struct pipeline_settings *before = request->previous_item->common;
-    return now->outside == before->outside && now->outside != OUTSIDE_HOLD &&
-           items_equal(&op_family, now->ops, before->ops);
+    const struct graph *graph = pipeline_plan(request->previous)->graph;
+    bool keeps_history = mask_steps_vary(before->mask) || !(graph && graph->remembers);
+    return now->outside == before->outside && now->outside != OUTSIDE_HOLD && now->slots == before->slots && keeps_history && items_equal(&op_family, now->ops, before->ops);
 }
 
-static bool build_output(struct pipeline *pipeline, const struct pipeline_request *request,
-                         struct error *error)
+static struct ring_shape ring_shape_for(const struct plan *plan, const struct pipeline_settings *settings)
 {
-    const struct engine *engine = request->engine;
+    return (struct ring_shape){plan->output, (uint32_t)settings->slots, plan->results_bytes};
+}
+
+static bool build_output(struct pipeline *pipeline, const struct pipeline_request *request, struct error *error)
+{
+    const struct pipeline_settings *settings = request->item->common;
     const struct pipeline *previous = request->previous;
-    uint32_t slots = (uint32_t)((const struct pipeline_settings *)request->item->common)->slots;
-    struct ring_shape shape = {pipeline->plan.output, slots, MASK_RESULTS_BYTES};
+    if (previous && can_share_runner(request)) {
+        pipeline->runner = shared_keep(previous->runner);
+        pipeline->ring = shared_keep(previous->ring);
+        return check_keys(pipeline_plan(pipeline), settings->mask, error);
+    }
+    struct plan plan;
+    bool planned = make_plan(&plan, request->item, request->layout, request->cover, error) && check_keys(&plan, settings->mask, error);
+    if (!planned || !request->engine) {
+        plan_finish(&plan);
+        return planned;
+    }
+    struct ring_shape shape = ring_shape_for(&plan, settings);
+    pipeline->runner = share(runner_create(request->engine, &plan, (struct program_options){shape.slots}, error), runner_destroy, error);
+    if (!pipeline->runner)
+        return false;
     if (previous && previous->ring && ring_fits(shared_object(previous->ring), &shape))
         pipeline->ring = shared_keep(previous->ring);
     else
-        pipeline->ring = share(ring_create(&shape, engine->allocator, error), destroy_ring, error);
-    if (!pipeline->ring)
-        return false;
-    if (previous && can_share_program(pipeline, request))
-        pipeline->program = shared_keep(previous->program);
-    else
-        pipeline->program =
-            share(engine->program_create(&pipeline->plan, (struct program_options){.slots = slots},
-                                         error),
-                  engine->program_destroy, error);
-    return pipeline->program != NULL;
-}
-
-static bool build_outlines(struct pipeline *pipeline, const struct pipeline_request *request,
-                           struct error *error)
-{
-    const struct image_shape *shape = &request->layout->shape;
-    size_t slots = (size_t)((const struct pipeline_settings *)request->item->common)->slots;
-    pipeline->slot_outlines = allocate(slots, sizeof(struct outline), error);
-    for (size_t slot = 0; pipeline->slot_outlines && slot < slots; slot++)
-        outline_fill(&pipeline->slot_outlines[slot], shape->width, shape->height);
-    return pipeline->slot_outlines != NULL;
+        pipeline->ring = share(ring_create(&shape, request->engine->allocator, error), destroy_ring, error);
+    return pipeline->ring != NULL;
 }
 
 static bool build(struct pipeline *pipeline, const struct pipeline_request *request,
@@ -126,10 +131,9 @@ static bool build(struct pipeline *pipeline, const struct pipeline_request *requ
         return mask_check_shapes(((const struct pipeline_settings *)request->item->common)->mask,
                                  error) ||
                fail_within(error, "mask");
-    return make_plan(&pipeline->plan, request->item, request->layout, request->cover, error) &&
-           build_mask(pipeline, request, error) &&
-           (!request->engine ||
-            (build_outlines(pipeline, request, error) && build_output(pipeline, request, error)));
+    pipeline->input = *request->layout;
+    pipeline->cover = request->cover;
+    return build_mask(pipeline, request, error) && build_output(pipeline, request, error);
 }
 
 static struct shared *start_track(struct error *error)
@@ -166,10 +170,11 @@ size_t pipeline_bytes(const struct item *item, const struct image_layout *layout
     const struct pipeline_settings *settings = item->common;
     struct plan plan;
     struct error ignored;
-    if (!make_plan(&plan, item, layout, NULL, &ignored))
-        return 0;
-    return ring_bytes(
-               &(struct ring_shape){plan.output, (uint32_t)settings->slots, MASK_RESULTS_BYTES}) +
-           mask_chain_bytes(settings->mask, &layout->shape) +
-           (settings->outside == OUTSIDE_HOLD ? plan.output.size : 0);
+    size_t bytes = 0;
+    if (make_plan(&plan, item, layout, NULL, &ignored)) {
+        struct ring_shape shape = ring_shape_for(&plan, settings);
+        bytes = ring_bytes(&shape) + mask_chain_bytes(settings->mask, &layout->shape) + plan_bytes(&plan);
+    }
+    plan_finish(&plan);
+    return bytes;
 }

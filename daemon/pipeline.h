@@ -6,6 +6,7 @@
 #include "daemon/record.h"
 #include "daemon/settings.h"
 #include "daemon/shared.h"
+#include "gpu/runner.h"
 #include "ipc/ring.h"
 
 /* What lasts for as long as a pipeline keeps its name and its camera. */
@@ -21,23 +22,18 @@ struct pipeline {
     struct shared *track;
 
     /* These are empty while the camera's layout is unknown, or there is a fault. */
-    struct plan plan;
+    struct image_layout input;
+    const struct cover *cover;
     struct mask_chain *mask;
     struct shared *ring;
-    struct shared *program;
-
-    struct outline *slot_outlines; /* of the mask in each slot */
-
-    /* For a mask that never changes: which slots have it already, and its coverage. */
-    uint64_t slots_with_mask;
-    double coverage;
+    struct shared *runner;
 };
 
 struct pipeline_request {
     const struct item *item;
     const struct image_layout *layout;
     const struct cover *cover;
-    const struct engine *engine; /* NULL only checks, and makes no ring or program */
+    const struct engine *engine; /* NULL only checks, and makes no ring or runner */
     struct board *board;
     bool tolerates_faults; /* keep a failure as the pipeline's fault, instead of failing */
 
@@ -58,4 +54,10 @@ size_t pipeline_bytes(const struct item *item, const struct image_layout *layout
 static inline struct track *pipeline_track(const struct pipeline *pipeline)
 {
     return shared_object(pipeline->track);
+}
+
+/* Only for a pipeline that has a ring. */
+static inline const struct plan *pipeline_plan(const struct pipeline *pipeline)
+{
+    return runner_plan(pipeline->runner->object);
 }

@@ -5,6 +5,8 @@
 #pragma once
 
 #include "core/memory.h"
+#include "core/outline.h"
+#include "gpu/graph/schedule.h"
 #include "gpu/plan.h"
 
 #define MAX_STREAMS 16
@@ -13,7 +15,7 @@
  * memory stays untouched until wait() returns. */
 struct job {
     const uint8_t *input;
-    const uint8_t *mask;           /* a bitmask of the frame's size, after plan_fit_mask() */
+    const uint8_t *mask;           /* for a point pass: a bitmask, in whole chroma groups */
     const struct outline *outline; /* the mask's; read only during submit() */
     uint64_t mask_version; /* equal versions are equal masks, and are fetched once; 0 is unique */
     uint8_t *output;
@@ -31,6 +33,15 @@ struct bus_bytes {
 struct program_options {
     uint32_t slots;
     bool without_prefetch; /* for the benchmark */
+    struct workspace *workspace; /* for a graph: its masks and tasks, which are ready at submit() */
+};
+
+/* A plan, with its state; the plan must outlive it. Its jobs take effect in the order of their
+ * submission. After a failure to submit or to wait, the engine is beyond use. */
+struct program_class {
+    void *(*create)(const struct plan *plan, struct program_options options, struct error *error);
+    void (*destroy)(void *program);
+    bool (*submit)(void *queue, unsigned stream, void *program, const struct job *job, struct error *error);
 };
 
 struct engine {
@@ -44,14 +55,10 @@ struct engine {
     void *(*queue_create)(unsigned streams, struct error *error);
     void (*queue_destroy)(void *queue);
 
-    /* A plan, with its state. Its jobs take effect in the order of their submission. */
-    void *(*program_create)(const struct plan *plan, struct program_options options,
-                            struct error *error);
-    void (*program_destroy)(void *program);
+    const struct program_class *point;
+    const struct program_class *staged;
+    const struct tiling *tiling;
 
-    /* After either of these fails, the engine is beyond use and the job's output is undefined. */
-    bool (*submit)(void *queue, unsigned stream, void *program, const struct job *job,
-                   struct error *error);
     bool (*wait)(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error);
 
     /* Whether wait() would return at once. */

@@ -1,10 +1,10 @@
 /* The planner: from a camera's layout and a list of ops to what the engines run.
- * It is pure, so `--check` uses it too. Engines decide nothing about results. */
+ * It needs no engine, so `--check` uses it too. Engines decide nothing about results. */
 #pragma once
 
 #include "core/cover.h"
-#include "core/outline.h"
 #include "core/params.h"
+#include "gpu/graph/graph.h"
 #include "gpu/point.h"
 
 struct plan_request {
@@ -12,18 +12,27 @@ struct plan_request {
     const struct cover *cover; /* the camera's privacy shapes; NULL if it has none */
     struct items ops;
     enum outside outside;
+    bool mask_varies;
 };
 
-/* A plain value, but for `cover`, which must outlive it. */
+/* It does not change once made. `cover` must outlive it. */
 struct plan {
     struct image_layout input;
     struct image_layout output;
     const struct cover *cover; /* applies wherever `input` is loaded, so no op can see past it */
+    double map_scale[2];       /* camera position = output position * scale + offset */
+    double map_offset[2];
+    size_t results_bytes;
+
+    /* If every op works sample by sample, one pass goes straight from the camera to the output.
+     * Otherwise there is a graph of stages. */
     struct point_pass point;
+    struct graph *graph;
 };
 
-/* An error's path starts within the list of ops. */
+/* An error's path starts within the list of ops. Finish the plan even if this fails. */
 bool plan_make(struct plan *plan, const struct plan_request *request, struct error *error);
+void plan_finish(struct plan *plan);
 
-/* Turns a mask as drawn into the one that the output has. It stays within its outline. */
-void plan_fit_mask(const struct plan *plan, struct bitmask *mask);
+/* About how much memory its constants, history and findings take. */
+size_t plan_bytes(const struct plan *plan);

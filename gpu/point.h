@@ -6,12 +6,13 @@
 #include "gpu/ops/fill.h"
 #include "gpu/ops/linear.h"
 #include "gpu/ops/threshold.h"
+#include "gpu/ops/user.h"
 
 #define MAX_OPS 16
 #define MAX_STRIPS 4
 
-/* Each has a NAME_apply(value, a, b, c) in its header, and a NAME_op in its .c file. */
-#define POINT_OPS(X) X(linear) X(threshold) X(fill)
+/* Each has a NAME_apply(value, a, b, c, d) in its header, and a NAME_op in its .c file. */
+#define POINT_OPS(X) X(linear) X(threshold) X(fill) USER_OPS(X)
 
 #define POINT_CODE(name) POINT_##name,
 enum point_code {
@@ -27,7 +28,7 @@ enum outside {
 /* An op, with its arguments for each channel. */
 struct point_step {
     enum point_code code;
-    struct color a, b, c;
+    struct color a, b, c, d;
 };
 
 /* A band is the pixel rows that share one mask row: two for 4:2:0, else one.

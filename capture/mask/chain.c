@@ -129,17 +129,31 @@ static const char *results_key(const struct item *item)
     return name_of(item)[0] ? name_of(item) : item->kind->name;
 }
 
-static bool check_results_key(const struct mask_chain *chain, struct items steps,
-                              const struct item *item, struct error *error)
+static bool is_enabled_with(const struct item *item, enum step_trait trait)
 {
-    for (size_t at = 0; item->kind->traits & STEP_REPORTS && at < chain->count; at++) {
-        const struct item *earlier = &steps.at[chain->links[at].index];
-        if (earlier->kind->traits & STEP_REPORTS &&
-            strcmp(results_key(earlier), results_key(item)) == 0)
-            return fail(error, EINVAL, "two steps would report as \"%s\"; give each its own name",
-                        results_key(item));
-    }
-    return true;
+    return common_of(item)->element.enabled && item->kind->traits & trait;
+}
+
+bool mask_steps_vary(struct items steps)
+{
+    for (size_t index = 0; index < steps.count; index++)
+        if (is_enabled_with(&steps.at[index], STEP_VARIES))
+            return true;
+    return false;
+}
+
+bool mask_steps_report_as(struct items steps, const char *key)
+{
+    for (size_t index = 0; index < steps.count; index++)
+        if (is_enabled_with(&steps.at[index], STEP_REPORTS) && strcmp(results_key(&steps.at[index]), key) == 0)
+            return true;
+    return false;
+}
+
+static bool check_results_key(struct items steps, size_t index, struct error *error)
+{
+    const char *key = results_key(&steps.at[index]);
+    return !is_enabled_with(&steps.at[index], STEP_REPORTS) || !mask_steps_report_as((struct items){steps.at, index}, key) || fail(error, EINVAL, "two steps would report as \"%s\"; give each its own name", key);
 }
 
 static bool add_links(struct mask_chain *chain, const struct chain_request *request,
@@ -150,7 +164,7 @@ static bool add_links(struct mask_chain *chain, const struct chain_request *requ
         if (!common_of(item)->element.enabled)
             continue;
         struct step *step = NULL;
-        if (check_results_key(chain, request->steps, item, error))
+        if (check_results_key(request->steps, index, error))
             step = find_or_create(chain, request, index, error);
         if (!step) {
             error_within_index(error, index);

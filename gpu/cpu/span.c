@@ -10,6 +10,7 @@ void span_step_init(struct span_step *spread, const struct point_step *step,
         spread->a[index] = step->a.channel[channel];
         spread->b[index] = step->b.channel[channel];
         spread->c[index] = step->c.channel[channel];
+        spread->d[index] = step->d.channel[channel];
     }
 }
 
@@ -17,7 +18,7 @@ void span_step_init(struct span_step *spread, const struct point_step *step,
     case POINT_##name:                                                                 \
         for (size_t index = 0; index < count; index++) {                               \
             float value = name##_apply(sample_load(from, index, type), step->a[index], \
-                                       step->b[index], step->c[index]);                \
+                                       step->b[index], step->c[index], step->d[index]);                \
             sample_store(to, index, type, sample_quantise(value, type, full_scale));   \
         }                                                                              \
         break;

@@ -11,6 +11,7 @@ struct span_step {
     _Alignas(64) float a[SPAN_SAMPLES];
     float b[SPAN_SAMPLES];
     float c[SPAN_SAMPLES];
+    float d[SPAN_SAMPLES];
 };
 
 void span_step_init(struct span_step *spread, const struct point_step *step,

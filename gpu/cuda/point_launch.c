@@ -25,8 +25,6 @@ void point_launch_init(struct point_launch *launch, const struct plan *plan, boo
         .mask_row_bytes = bitmask_bytes(plan->output.shape.width, 1),
         .pass = plan->point,
     };
-    if (plan->cover)
-        launch->grid = plan->cover->grid;
     for (uint32_t index = 0; index < plan->point.strip_count; index++) {
         struct strip_address *strip = &launch->strips[index];
         *strip = address_strip(plan, &plan->point.strips[index]);

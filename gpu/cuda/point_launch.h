@@ -8,6 +8,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include "core/outline.h"
+#include "gpu/cuda/device_cover.h"
 #include "gpu/plan.h"
 #include "gpu/stale.h"
 
@@ -54,7 +56,7 @@ struct point_launch {
     uint8_t *output;
     const uint8_t *mask;
     uint8_t *mask_copy;         /* if not NULL, the mask is kept here on the device */
-    const struct color *colors; /* the cover's; NULL for black */
+    struct device_cover cover;
     unsigned long long *tally;  /* on the device; 0 between jobs */
     unsigned long long *report; /* on the host */
     uint32_t slot;
@@ -67,8 +69,6 @@ struct point_launch {
     uint32_t mask_row_bytes;
     struct stale_map stale;
     uint8_t *held;         /* under `hold`: the last results, laid out like the output */
-    const uint8_t *hidden; /* the cover's mask, with a word to spare; NULL if there is none */
-    struct cover_grid grid;
     struct strip_address strips[MAX_STRIPS];
     struct point_pass pass;
     struct outline outline; /* the job's */

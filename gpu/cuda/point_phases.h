@@ -234,18 +234,14 @@ struct samples {
 PORTABLE void hide(const struct point_launch *launch, uint32_t band, struct samples *samples,
                    enum sample_type type)
 {
-    uint32_t hidden = bits_at(launch->hidden + mask_row_offset(launch, band), samples->first_pixel);
+    uint32_t hidden = bits_at(launch->cover.hidden + mask_row_offset(launch, band), samples->first_pixel);
     if (!hidden)
         return;
     UNROLL
     for (unsigned index = 0; index < CHUNK_BYTES / type; index++) {
         if (!(hidden >> samples->pixel_of[index] & 1))
             continue;
-        uint32_t cell = cover_cell(&launch->grid, samples->first_pixel + samples->pixel_of[index],
-                                   band * launch->pass.band_height);
-        unsigned channel = samples->channel_of[index];
-        samples->value[index] = launch->colors ? launch->colors[cell].channel[channel]
-                                               : launch->pass.black.channel[channel];
+        samples->value[index] = cover_value(&launch->cover, samples->first_pixel + samples->pixel_of[index], band * launch->pass.band_height, samples->channel_of[index]);
     }
 }
 
@@ -255,7 +251,7 @@ PORTABLE void hide(const struct point_launch *launch, uint32_t band, struct samp
         for (unsigned index = 0; index < CHUNK_BYTES / type; index++) {                     \
             unsigned channel = samples->channel_of[index];                                  \
             float value = name##_apply(samples->value[index], step->a.channel[channel],     \
-                                       step->b.channel[channel], step->c.channel[channel]); \
+                                       step->b.channel[channel], step->c.channel[channel], step->d.channel[channel]); \
             samples->value[index] = sample_quantise(value, type, pass->full_scale);         \
         }                                                                                   \
         break;
@@ -292,7 +288,7 @@ PORTABLE void finish_chunk(struct point_thread self, struct line line, struct fe
     UNROLL
     for (unsigned index = 0; index < CHUNK_BYTES / type; index++)
         samples.value[index] = sample_load((const uint8_t *)&input, index, type);
-    if (launch->hidden && spot.loads)
+    if (launch->cover.hidden && spot.loads)
         hide(launch, spot.band, &samples, type);
 
     size_t offset =

@@ -57,6 +57,14 @@ PORTABLE unsigned long long atomic_add_wide(unsigned long long *counter, unsigne
     return atomicAdd(counter, amount);
 }
 
+/* What was written before the counter reached this value can then be read. */
+PORTABLE uint32_t load_counter(const uint32_t *counter)
+{
+    uint32_t value;
+    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    return value;
+}
+
 PORTABLE void fence_device(void)
 {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
@@ -96,6 +104,11 @@ PORTABLE unsigned long long atomic_add_wide(unsigned long long *counter, unsigne
 {
     *counter += amount;
     return *counter - amount;
+}
+
+PORTABLE uint32_t load_counter(const uint32_t *counter)
+{
+    return *counter;
 }
 
 PORTABLE void fence_device(void)

@@ -2,10 +2,7 @@
 
 #include "core/base.h"
 
-PORTABLE float fill_apply(float value, float color, float unused_b, float unused_c)
+PORTABLE float fill_apply(UNUSED float value, float color, UNUSED float b, UNUSED float c, UNUSED float d)
 {
-    (void)value;
-    (void)unused_b;
-    (void)unused_c;
     return color;
 }

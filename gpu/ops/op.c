@@ -1,7 +1,7 @@
 #include "gpu/ops/op.h"
 
 #define OP_KIND(name) &name##_op.kind,
-static const struct kind *const kinds[] = {POINT_OPS(OP_KIND) NULL};
+static const struct kind *const kinds[] = {POINT_OPS(OP_KIND) STAGED_OPS(OP_KIND) NULL};
 
 static const struct param common[] = {ELEMENT_PARAMS, {NULL}};
 

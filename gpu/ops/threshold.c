@@ -17,9 +17,6 @@ static bool lower(const void *own, const struct image_shape *shape, struct point
 {
     const struct format *format = shape->format;
     double level = ((const struct threshold *)own)->level;
-    if (format->model == MODEL_COMPLEX)
-        return fail(error, EINVAL,
-                    "complex values have no order; convert to f32 first, for their magnitude");
     if (format->sample != SAMPLE_F32) {
         if (level < 0 || level > format->full_scale)
             return fail_at(error, "level", "%g is outside the values of %s, 0 to %g", level,
@@ -38,6 +35,6 @@ const struct op_class threshold_op = {
     {"threshold",
      "White above the level, else black. YUV goes by luma and loses its colour; RGB goes channel "
      "by channel.",
-     params, sizeof(struct threshold)},
+     params, sizeof(struct threshold), OP_COMPARES},
     lower,
 };

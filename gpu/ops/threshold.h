@@ -2,7 +2,7 @@
 
 #include "core/base.h"
 
-PORTABLE float threshold_apply(float value, float level, float black, float white)
+PORTABLE float threshold_apply(float value, float level, float black, float white, UNUSED float d)
 {
     return value > level ? white : black;
 }

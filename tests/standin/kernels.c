@@ -1,7 +1,9 @@
 /* Runs the kernels' phases on the host, a thread at a time, where the .cu files put barriers. */
 #include <stdlib.h>
 
+#include "gpu/cpu/stages.h"
 #include "gpu/cuda/point_phases.h"
+#include "gpu/cuda/staged_phases.h"
 #include "tests/standin/standin.h"
 
 _Atomic uint64_t standin_bytes_fetched;
@@ -51,4 +53,53 @@ static void run_point(const void *argument)
 cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream)
 {
     return standin_launch(stream, run_point, launch, sizeof *launch);
+}
+
+static void run_task(const struct staged_launch *launch, struct task task)
+{
+    const struct bound_stage *stage = &launch->stages[task.stage];
+    /* Exactly a warp's share, or a tile's, so that a sanitizer sees any overrun. */
+    size_t bytes = stage->arrays > 0 ? stage->arrays * stage->array_bytes : launch->scratch_bytes;
+    if (stage->arrays * stage->array_bytes * CREW_ROWS > launch->scratch_bytes || launch->scratch_bytes > 47 << 10)
+        abort();
+    struct work work = {stage, &launch->frame, task.left, task.right, task.top, task.bottom, memset(malloc(bytes + 1), 0xff, bytes)};
+    for (int y = work.top; stage->kind == STAGE_fetch && y < work.bottom; y++)
+        fetch_row(&work, &launch->cover, y);
+    for (int y = work.top; stage->kind == STAGE_store && y < work.bottom; y++)
+        store_row(&work, y);
+    stage_run(&work);
+    free(work.scratch);
+}
+
+/* Of the tasks that a GPU could be holding, always runs the latest that may start. */
+static void run_staged(const void *argument)
+{
+    enum { RESIDENT = 50 };
+    const struct staged_launch *launch = argument;
+    uint32_t held[RESIDENT];
+    size_t count = 0;
+    bool is_last = launch->task_count == 0;
+    standin_check_address(launch->report, sizeof *launch->report);
+    while (!is_last) {
+        while (count < RESIDENT && launch->counters->taken < launch->task_count)
+            held[count++] = launch->counters->taken++;
+        struct task task;
+        bool is_fetch = false;
+        size_t at = count;
+        do {
+            if (at-- == 0)
+                abort(); /* a deadlock */
+            task = launch->tasks[held[at]];
+            is_fetch = launch->stages[task.stage].kind == STAGE_fetch;
+        } while (!task_may_start(launch, task, is_fetch, &launch->waits[task.segment]));
+        memmove(held + at, held + at + 1, (--count - at) * sizeof *held);
+        run_task(launch, task);
+        is_last = task_finish(launch, task, is_fetch);
+    }
+    job_finish(launch);
+}
+
+cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream)
+{
+    return standin_launch(stream, run_staged, launch, sizeof *launch);
 }

@@ -162,7 +162,9 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
 {
     if (must_fail("cudaMalloc"))
         return cudaErrorMemoryAllocation;
-    *devPtr = memset(must(malloc(size)), 0xa5, size);
+    if (posix_memalign(devPtr, 256, size) != 0)
+        return cudaErrorMemoryAllocation;
+    memset(*devPtr, 0xa5, size);
     add_region((struct region){.device = *devPtr, .size = size});
     return cudaSuccess;
 }

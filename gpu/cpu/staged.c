@@ -1,0 +1,131 @@
+/* Graphs on the CPU: one task after another, through rings of rows that stay in the cache. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "gpu/cpu/programs.h"
+#include "gpu/cpu/stages.h"
+#include "gpu/graph/workspace.h"
+
+/* How far a stage may read past the end of a row. */
+#define OVERREAD_BYTES (2 * STRETCH * sizeof(float))
+
+struct program {
+    const struct plan *plan;
+    const struct workspace *workspace;
+    uint8_t *block;
+    uint8_t *scratch;
+    uint8_t *covered_row;
+    uint64_t frames;
+    bool reads_in_place[MAX_PLANES]; /* the plane is an image as it lies, and is not fetched */
+    struct bound_stage stages[];
+};
+
+static void destroy(void *own)
+{
+    struct program *program = own;
+    free(program->block);
+    free(program);
+}
+
+/* Frames lie in whole pages, so the rest of the last one may be read. */
+static bool can_read_in_place(const struct plan *plan, unsigned plane)
+{
+    const struct image_layout *input = &plan->input;
+    const struct format *format = input->shape.format;
+    bool has_room = plane + 1 < format->planes || round_to_pages(input->size) - input->size >= OVERREAD_BYTES;
+    return !plan->cover && format->plane[plane].unit_samples == 1 && input->plane[plane].stride % format->sample == 0 && has_room &&
+           input->size - input->plane[format->planes - 1].offset >= OVERREAD_BYTES;
+}
+
+static void *create(const struct plan *plan, struct program_options options, struct error *error)
+{
+    const struct workspace *workspace = options.workspace;
+    const struct graph *graph = plan->graph;
+    size_t scratch_bytes = round_up(workspace->schedule->scratch_bytes, RUN_BYTES);
+    size_t bytes = RUN_BYTES + scratch_bytes + plan->input.plane[0].row_bytes + 1;
+    for (int index = 0; index < graph->image_count; index++)
+        bytes += workspace_image_bytes(workspace, index);
+    struct program *program = allocate(1, sizeof *program + graph->stage_count * sizeof(struct bound_stage), error);
+    uint8_t *block = program ? allocate(bytes, 1, error) : NULL;
+    if (!block) {
+        free(program);
+        return NULL;
+    }
+    *program = (struct program){plan, workspace, block, block + (-(uintptr_t)block % RUN_BYTES)};
+    uint8_t *addresses[MAX_IMAGES];
+    uint8_t *next = program->scratch + scratch_bytes;
+    for (int index = 0; index < graph->image_count; index++) {
+        const struct image *image = &graph->images[index];
+        addresses[index] = image->role == IMAGE_FOUND ? workspace->found[index].host : next;
+        if (image->data)
+            memcpy(next, image->data, image_bytes(image));
+        next += workspace_image_bytes(workspace, index);
+    }
+    program->covered_row = next;
+    for (int index = 0; index < graph->stage_count; index++)
+        program->stages[index] = schedule_bind(workspace->schedule, graph, index, addresses);
+    for (unsigned plane = 0; plane < plan->input.shape.format->planes; plane++)
+        program->reads_in_place[plane] = can_read_in_place(plan, plane);
+    return program;
+}
+
+/* A graph's first stages are the fetches, in the order of the planes. */
+static void point_at_frame(struct program *program, const uint8_t *input)
+{
+    const struct graph *graph = program->plan->graph;
+    for (int index = 0; index < graph->stage_count; index++) {
+        for (int at = 0; at < graph->stages[index].input_count; at++) {
+            int plane = graph->images[graph->stages[index].inputs[at].image].producer;
+            if (plane < 0 || plane >= MAX_PLANES || !program->reads_in_place[plane])
+                continue;
+            struct view *view = &program->stages[index].in[at];
+            view->base = (uint8_t *)input + program->plan->input.plane[plane].offset;
+            view->stride = program->plan->input.plane[plane].stride;
+            view->row_mask = UINT32_MAX;
+        }
+    }
+}
+
+static size_t first_byte(const struct work *work)
+{
+    const struct plane_args *plane = &work->stage->args.plane;
+    return (size_t)work->left * plane->unit.unit_samples * plane->type;
+}
+
+static void fetch(const struct program *program, const struct work *work)
+{
+    unsigned plane = work->stage->args.plane.plane;
+    struct covered_image image = {&program->plan->input, work->frame->input, program->plan->cover};
+    for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++)
+        stage_unpack(work, y, cover_row(&image, plane, (uint32_t)y, program->covered_row) + first_byte(work));
+}
+
+static void store(const struct program *program, const struct work *work)
+{
+    unsigned plane = work->stage->args.plane.plane;
+    for (int y = work->top; y < work->bottom; y++)
+        stage_pack(work, y, work->frame->output + image_row_offset(&program->plan->output, plane, (uint32_t)y) + first_byte(work));
+}
+
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job, struct error *error)
+{
+    (void)queue;
+    (void)stream;
+    (void)error;
+    struct program *program = own;
+    const struct worklist *list = &program->workspace->list;
+    struct stage_frame frame = {job->input, job->output, program->workspace->masks.host, program->frames++};
+    point_at_frame(program, job->input);
+    for (const struct task *task = list->tasks; task < list->tasks + list->count; task++) {
+        struct work work = {&program->stages[task->stage], &frame, task->left, task->right, task->top, task->bottom, program->scratch};
+        if (work.stage->kind == STAGE_fetch)
+            fetch(program, &work);
+        else if (work.stage->kind == STAGE_store)
+            store(program, &work);
+        else
+            stage_run(&work);
+    }
+    return true;
+}
+
+const struct program_class cpu_staged_program = {create, destroy, submit};

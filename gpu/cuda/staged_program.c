@@ -1,0 +1,148 @@
+/* Graphs on the GPU; see staged_launch.h. */
+#include <stdlib.h>
+
+#include "gpu/cuda/queue.h"
+#include "gpu/cuda/staged_launch.h"
+#include "gpu/graph/workspace.h"
+
+#define FETCHES_IN_FLIGHT (getenv("T_FLIGHT") ? atoi(getenv("T_FLIGHT")) : 64)
+
+struct program {
+    struct staged_launch launch;
+    const struct workspace *workspace;
+    struct resident_cover cover;
+    uint8_t *images[MAX_IMAGES];
+    uint8_t *list; /* the worklist's block, on the device */
+    uint64_t list_edition;
+    uint8_t *masks; /* on the device: the last that had a version */
+    uint64_t masks_version;
+};
+
+static void destroy(void *own)
+{
+    struct program *program = own;
+    const struct graph *graph = program->workspace->graph;
+    for (int index = 0; index < graph->image_count; index++)
+        if (graph->images[index].role != IMAGE_FOUND)
+            cudaFree(program->images[index]);
+    cudaFree((void *)program->launch.stages);
+    cudaFree((void *)program->launch.waits);
+    cudaFree(program->launch.counters);
+    cudaFree(program->list);
+    cudaFree(program->masks);
+    resident_cover_finish(&program->cover);
+    free(program);
+}
+
+static bool create_images(struct program *program, struct error *error)
+{
+    const struct workspace *workspace = program->workspace;
+    for (int index = 0; index < workspace->graph->image_count; index++) {
+        const struct image *image = &workspace->graph->images[index];
+        size_t bytes = workspace_image_bytes(workspace, index);
+        if (image->role == IMAGE_FOUND)
+            program->images[index] = workspace->found[index].device;
+        else
+            program->images[index] = image->data ? device_copy(image->data, bytes, 0, error) : device_filled(bytes, 0, error);
+        if (!program->images[index])
+            return false;
+    }
+    return true;
+}
+
+static bool create_tables(struct program *program, struct error *error)
+{
+    const struct workspace *workspace = program->workspace;
+    const struct schedule *schedule = workspace->schedule;
+    struct staged_launch *launch = &program->launch;
+    struct bound_stage *stages = allocate(workspace->graph->stage_count, sizeof *stages, error);
+    if (!stages)
+        return false;
+    for (int index = 0; index < workspace->graph->stage_count; index++)
+        stages[index] = schedule_bind(schedule, workspace->graph, index, program->images);
+    launch->stages = device_copy(stages, workspace->graph->stage_count * sizeof *stages, 0, error);
+    free(stages);
+    launch->waits = device_copy(schedule->waits, schedule->segment_count * sizeof *schedule->waits, 0, error);
+    launch->counters = device_filled(sizeof *launch->counters + schedule->segment_count * sizeof(uint32_t), 0, error);
+    program->list = device_filled(workspace->list.memory.size, 0, error);
+    program->masks = device_filled(workspace->graph->mask_bytes, 0, error);
+    return launch->stages && launch->waits && launch->counters && program->list && program->masks;
+}
+
+static void *create(const struct plan *plan, struct program_options options, struct error *error)
+{
+    struct program *program = allocate(1, sizeof *program, error);
+    if (!program)
+        return NULL;
+    program->workspace = options.workspace;
+    program->launch.segment_count = options.workspace->schedule->segment_count;
+    program->launch.scratch_bytes = (uint32_t)options.workspace->schedule->scratch_bytes;
+    program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
+    if (create_images(program, error) && create_tables(program, error) && resident_cover_init(&program->cover, plan->cover, 1, error))
+        return program;
+    destroy(program);
+    return NULL;
+}
+
+static cudaError_t send(void *to, const void *from, size_t bytes, struct lane *lane)
+{
+    lane->known_bytes.read += bytes;
+    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, lane->stream);
+}
+
+/* A mask that will be used again goes to the device whole. Of any other, the stages read only the
+ * parts that they need, where it lies. */
+static cudaError_t place_masks(struct program *program, const struct job *job, struct lane *lane)
+{
+    const struct workspace *workspace = program->workspace;
+    program->launch.frame.masks = job->mask_version != 0 ? program->masks : workspace->masks.device;
+    if (job->mask_version == 0 || job->mask_version == program->masks_version)
+        return cudaSuccess;
+    program->masks_version = job->mask_version;
+    return send(program->masks, workspace->masks.host, workspace->graph->mask_bytes, lane);
+}
+
+static cudaError_t place_list(struct program *program, struct lane *lane)
+{
+    const struct worklist *list = &program->workspace->list;
+    program->launch.totals = (const uint32_t *)program->list;
+    program->launch.tasks = (const struct task *)(program->list + worklist_bytes(list, 0));
+    program->launch.task_count = (uint32_t)list->count;
+    lane->known_bytes.read += list->bytes_fetched;
+    lane->known_bytes.written += list->bytes_stored;
+    if (list->edition == program->list_edition)
+        return cudaSuccess;
+    program->list_edition = list->edition;
+    return send(program->list, list->memory.host, worklist_bytes(list, list->count), lane);
+}
+
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job, struct error *error)
+{
+    struct program *program = own;
+    struct staged_launch *launch = &program->launch;
+    struct lane *lane = queue_begin(queue, stream);
+    launch->frame.input = job->input;
+    launch->frame.output = job->output;
+    launch->report = lane->device_report;
+    cudaError_t status = resident_cover_send(&program->cover, 0, lane, &launch->cover);
+    if (status == cudaSuccess)
+        status = place_masks(program, job, lane);
+    if (status == cudaSuccess)
+        status = place_list(program, lane);
+    if (status == cudaSuccess)
+        status = staged_launch_start(launch, lane->stream);
+    launch->frame.number++;
+    return cuda_check(status, "start a kernel", error);
+}
+
+bool staged_program_warm(void *queue, struct error *error)
+{
+    struct lane *lane = queue_begin(queue, 0);
+    struct staged_launch empty = {.report = lane->device_report, .counters = device_filled(sizeof(struct staged_counters), 0, error)};
+    struct bus_bytes bytes;
+    bool good = empty.counters && cuda_check(staged_launch_start(&empty, lane->stream), "start a kernel", error) && cuda_engine.wait(queue, 0, &bytes, error);
+    cudaFree(empty.counters);
+    return good;
+}
+
+const struct program_class cuda_staged_program = {create, destroy, submit};

@@ -1,0 +1,79 @@
+#include "gpu/graph/graph.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+void graph_destroy(struct graph *graph)
+{
+    for (int index = 0; graph && index < graph->image_count; index++)
+        free(graph->images[index].data);
+    free(graph);
+}
+
+struct span axis_sources(const struct axis *axis, struct span outputs, int side)
+{
+    int64_t begin = MAX(outputs.begin, axis->first) - axis->first;
+    int64_t end = (axis->end ? MIN(outputs.end, axis->end) : outputs.end) - axis->first;
+    if (begin >= end)
+        return (struct span){0, 0};
+    begin = begin * axis->from / axis->to + axis->offset - axis->halo;
+    end = (end * axis->from + axis->to - 1) / axis->to + axis->offset + axis->halo;
+    return (struct span){(int)MIN(MAX(begin, 0), side - 1), (int)MIN(end, side)};
+}
+
+struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis, struct span outputs)
+{
+    const struct image *image = &graph->images[input->image];
+    int side = graph->stages[image->producer].size[axis];
+    if (input->is_whole)
+        return (struct span){0, side};
+    struct span samples = axis_sources(&input->axis[axis], outputs, image->size[axis]);
+    /* The columns of a fetch are units, which have two samples of 4:2:2's luma. */
+    int step = image->size[axis] > side ? 2 : 1;
+    return (struct span){samples.begin / step, (samples.end + step - 1) / step};
+}
+
+static void widen_need(struct stage *stage, int axis, struct span window, double reach)
+{
+    struct span *own = &stage->window[axis];
+    if (window.begin >= window.end)
+        return;
+    if (own->begin < own->end)
+        window = (struct span){MIN(own->begin, window.begin), MAX(own->end, window.end)};
+    *own = window;
+    stage->reach[axis] = fmax(stage->reach[axis], reach);
+}
+
+static void pass_need_on(struct graph *graph, const struct stage *stage, const struct stage_input *input)
+{
+    struct stage *producer = &graph->stages[graph->images[input->image].producer];
+    /* `keep` shows a store's second half of inputs everywhere; the rest only under its mask. */
+    bool is_background = stage->kind == STAGE_store && input - stage->inputs >= stage->input_count / 2;
+    for (int axis = 0; axis < 2; axis++) {
+        const struct axis *map = &input->axis[axis];
+        double pitch = graph->images[input->image].placement.pitch[axis];
+        double reach = stage->reach[axis] + map->halo * pitch;
+        if (map->from != map->to && stage->kind != STAGE_store)
+            reach += stage->placement.pitch[axis] + pitch;
+        if (input->is_whole)
+            reach = stage->slack[axis];
+        if (is_background || pitch == 0)
+            reach = INFINITY;
+        widen_need(producer, axis, stage_sources(graph, input, axis, stage->window[axis]), reach);
+    }
+}
+
+void graph_find_needs(struct graph *graph)
+{
+    for (struct stage *stage = graph->stages + graph->stage_count; stage-- > graph->stages;) {
+        for (int axis = 0; axis < 2; axis++) {
+            if (stage->is_result)
+                widen_need(stage, axis, (struct span){0, stage->size[axis]}, stage->slack[axis]);
+            if (stage->runs_everywhere || stage->placement.pitch[axis] == 0)
+                stage->reach[axis] = INFINITY;
+        }
+        for (int index = 0; stage_is_needed(stage) && index < stage->input_count; index++)
+            if (graph->images[stage->inputs[index].image].producer >= 0)
+                pass_need_on(graph, stage, &stage->inputs[index]);
+    }
+}
