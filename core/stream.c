@@ -1,8 +1,11 @@
 #include "core/stream.h"
 
+#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     LINE_SIZE = 1024
@@ -43,7 +46,45 @@ static struct channel_view view_channel(const struct image_shape *shape, unsigne
     return view;
 }
 
-static enum stream_result short_read(FILE *file, struct error *error)
+FILE *stream_open(const char *path, size_t *size, struct error *error)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    FILE *file = fd >= 0 && fstat(fd, &status) == 0 ? fdopen(fd, "r") : NULL;
+    if (!file) {
+        error_set_errno(error, "cannot open %s", path);
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_set(error, EINVAL, "%s is not a regular file", path);
+        fclose(file);
+        return NULL;
+    }
+    if (size)
+        *size = (size_t)status.st_size;
+    return file;
+}
+
+bool stream_starts_with(FILE *file, const char *magic)
+{
+    char start[16];
+    size_t length = MIN(strlen(magic), sizeof start);
+    return length == 0 || (pread(fileno(file), start, length, 0) == (ssize_t)length &&
+                           memcmp(start, magic, length) == 0);
+}
+
+bool same_storage(const struct format *first, const struct format *second)
+{
+    return first == second ||
+           (first->model != MODEL_YUV && second->model != MODEL_YUV &&
+            first->sample == second->sample && first->channels == second->channels &&
+            first->planes == second->planes);
+}
+
+enum stream_result stream_short_read(FILE *file, struct error *error)
 {
     if (ferror(file)) {
         error_set_errno(error, "cannot read a frame");
@@ -91,7 +132,7 @@ enum stream_result raw_read_frame(FILE *file, const struct image_layout *layout,
         return STREAM_END;
     for (unsigned plane = 0; plane < layout->shape.format->planes; plane++)
         if (!read_plane(file, &layout->plane[plane], pixels))
-            return short_read(file, error);
+            return stream_short_read(file, error);
     return STREAM_FRAME;
 }
 
@@ -249,14 +290,14 @@ enum stream_result y4m_read_frame(FILE *file, const struct image_layout *layout,
         return STREAM_END;
     char line[LINE_SIZE];
     if (!fgets(line, sizeof line, file) || feof(file))
-        return short_read(file, error);
+        return stream_short_read(file, error);
     if (strncmp(line, "FRAME", 5) != 0 || !strchr(line, '\n')) {
         error_set(error, EINVAL, "the Y4M stream is damaged: a frame does not start with FRAME");
         return STREAM_ERROR;
     }
     for (unsigned channel = 0; channel < layout->shape.format->channels; channel++)
         if (!read_channel(file, layout, channel, pixels))
-            return short_read(file, error);
+            return stream_short_read(file, error);
     return STREAM_FRAME;
 }
 

@@ -15,6 +15,18 @@ enum stream_result {
     STREAM_ERROR,
 };
 
+/* Opens a regular file for reading; anything else is EINVAL. `size` may be NULL. */
+FILE *stream_open(const char *path, size_t *size, struct error *error);
+
+/* Leaves the file's position alone. */
+bool stream_starts_with(FILE *file, const char *magic);
+
+/* Explains a read that gave too little. */
+enum stream_result stream_short_read(FILE *file, struct error *error);
+
+/* Whether a file of the one's samples could as well hold the other's, as gray16 could y12. */
+bool same_storage(const struct format *first, const struct format *second);
+
 /* Raw frames have packed rows, whatever the layout's strides. */
 enum stream_result raw_read_frame(FILE *file, const struct image_layout *layout, uint8_t *pixels,
                                   struct error *error);

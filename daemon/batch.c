@@ -1,85 +1,36 @@
 #include "daemon/batch.h"
 
+#include <dirent.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "capture/file.h"
 #include "core/log.h"
-#include "core/stream.h"
-#include "daemon/budget.h"
 #include "daemon/camera.h"
-
-enum output_file {
-    FILE_FRAMES,
-    FILE_MASKS,
-    FILE_EVENTS,
-    OUTPUT_FILES
-};
-
-static const char *const suffixes[OUTPUT_FILES] = {"raw", "mask", "jsonl"};
-
-struct output {
-    FILE *files[OUTPUT_FILES];
-    uint64_t frames;
-    struct error error; /* its code is 0 until a write fails */
-};
+#include "daemon/progress.h"
 
 struct batch {
     struct service service;
     struct settings *settings;
-    const char *folder;
+    const struct batch_target *target;
     struct output *outputs; /* parallel to the settings' pipelines */
+    struct progress progress;
 };
 
-static void output_path(const struct batch *batch, size_t pipeline, enum output_file file,
-                        char path[PATH_MAX])
+static struct output *output_of(const struct batch *batch, const char *pipeline)
 {
-    snprintf(path, PATH_MAX, "%s/%s.%s", batch->folder, batch->settings->pipelines.at[pipeline].key,
-             suffixes[file]);
-}
-
-/* Files are opened at the first frame, so that a config that is refused overwrites nothing. */
-static bool open_output(struct batch *batch, size_t pipeline)
-{
-    struct output *output = &batch->outputs[pipeline];
-    for (size_t file = 0; file < OUTPUT_FILES && output->error.code == 0; file++) {
-        char path[PATH_MAX];
-        if (output->files[file])
-            continue;
-        output_path(batch, pipeline, file, path);
-        output->files[file] = fopen(path, "we");
-        if (!output->files[file])
-            error_set_errno(&output->error, "cannot create %s", path);
-    }
-    return output->error.code == 0;
-}
-
-static bool write_frame(struct output *output, const struct published *frame)
-{
-    const struct bitmask *mask = &frame->slot->mask;
-    char event[FRAME_JSON_SIZE];
-    published_print(frame, event);
-    for (uint32_t y = 0; y < mask->height; y++)
-        if (fwrite(bitmask_row(mask, y), divide_up(mask->width, 8), 1, output->files[FILE_MASKS]) !=
-            1)
-            return false;
-    return raw_write_frame(output->files[FILE_FRAMES], frame->layout, frame->slot->pixels) &&
-           fprintf(output->files[FILE_EVENTS], "%s%s}\n", event, frame->slot->results.text) > 0;
+    struct items pipelines = batch->settings->pipelines;
+    return &batch->outputs[items_find(pipelines, pipeline) - pipelines.at];
 }
 
 static void on_frame(void *context, const struct published *frame)
 {
     struct batch *batch = context;
-    const struct item *item = items_find(batch->settings->pipelines, frame->pipeline);
-    size_t index = (size_t)(item - batch->settings->pipelines.at);
-    struct output *output = &batch->outputs[index];
-    if (open_output(batch, index) && !write_frame(output, frame))
-        error_set_errno(&output->error, "cannot write the output of %s", frame->pipeline);
-    output->frames++;
-    if (output->error.code != 0)
-        camera_ask_to_stop(service_camera(
-            &batch->service, ((const struct pipeline_settings *)item->common)->camera));
+    const struct pipeline_settings *pipeline =
+        items_find(batch->settings->pipelines, frame->pipeline)->common;
+    if (!output_write(output_of(batch, frame->pipeline), frame))
+        camera_ask_to_stop(service_camera(&batch->service, pipeline->camera));
+    progress_step(&batch->progress);
 }
 
 static void on_state(void *context, const char *noun, const char *name, enum state state,
@@ -110,39 +61,79 @@ static struct settings *keep_file_cameras(const struct settings *settings, const
     return settings_create(document, folder, error);
 }
 
-static bool check_spares_inputs(const struct batch *batch, const char *path, struct error *error)
+/* Files are compared by identity, since a link may give an input another name. */
+static bool check_is_no_input(const struct batch *batch, DIR *folder, const char *name,
+                              struct error *error)
 {
     struct stat output;
     struct stat input;
-    if (stat(path, &output) < 0)
+    if (fstatat(dirfd(folder), name, &output, 0) < 0)
         return true;
     for (size_t index = 0; index < batch->settings->cameras.count; index++) {
         const struct item *camera = &batch->settings->cameras.at[index];
         if (stat(file_source_path(camera->params), &input) == 0 && input.st_dev == output.st_dev &&
             input.st_ino == output.st_ino)
             return fail(error, EINVAL,
-                        "the output %s would overwrite the input of camera %s; use "
-                        "another --output",
-                        path, camera->key);
+                        "the output %s/%s would overwrite the input of camera %s; use another "
+                        "--output",
+                        batch->target->folder, name, camera->key);
     }
     return true;
 }
 
+static bool check_spares_inputs(const struct batch *batch, struct error *error)
+{
+    DIR *folder = opendir(batch->target->folder);
+    if (!folder)
+        return fail_errno(error, "cannot use the output folder %s", batch->target->folder);
+    bool good = true;
+    for (const struct dirent *entry; good && (entry = readdir(folder));)
+        for (size_t index = 0; good && index < batch->settings->pipelines.count; index++)
+            good = !output_claims(&batch->outputs[index], entry->d_name) ||
+                   check_is_no_input(batch, folder, entry->d_name, error);
+    closedir(folder);
+    return good;
+}
+
+static bool check_formats(const struct batch *batch, const struct camera_view *camera,
+                          struct error *error)
+{
+    struct image_layout layout;
+    if (!lineup_probe(camera, true, &layout, error))
+        return false;
+    bool good = true;
+    for (size_t index = 0; good && index < camera->pipelines.count; index++) {
+        const struct item *item = &camera->pipelines.at[index];
+        const struct format *format = lineup_output_format(item, &layout);
+        good = !format || output_check_format(output_of(batch, item->key), format, error);
+    }
+    return good;
+}
+
 static bool prepare(struct batch *batch, struct error *error)
 {
-    size_t count = batch->settings->pipelines.count;
-    if (count == 0)
+    const struct settings *settings = batch->settings;
+    const struct batch_target *target = batch->target;
+    if (settings->pipelines.count == 0)
         return fail(error, EINVAL, "there is nothing to run: no pipeline has a file camera");
-    for (size_t index = 0; index < count * OUTPUT_FILES; index++) {
-        char path[PATH_MAX];
-        output_path(batch, index / OUTPUT_FILES, index % OUTPUT_FILES, path);
-        if (!check_spares_inputs(batch, path, error))
+    batch->outputs = allocate(settings->pipelines.count, sizeof *batch->outputs, error);
+    if (!batch->outputs)
+        return false;
+    for (size_t index = 0; index < settings->pipelines.count; index++)
+        batch->outputs[index] =
+            (struct output){target->format, target->folder, settings->pipelines.at[index].key};
+    uint64_t frames = 0;
+    for (size_t index = 0; index < settings->cameras.count; index++) {
+        struct camera_view camera = settings_camera(settings, settings->cameras.at[index].key);
+        if (!check_formats(batch, &camera, error))
             return false;
+        struct source_setup setup = {&camera.own->request, camera.item->params};
+        frames += camera.pipelines.count * file_source_frames(&setup);
     }
-    if (mkdir(batch->folder, 0777) < 0 && errno != EEXIST)
-        return fail_errno(error, "cannot create %s", batch->folder);
-    batch->outputs = allocate(count, sizeof *batch->outputs, error);
-    return batch->outputs != NULL;
+    progress_init(&batch->progress, frames);
+    if (mkdir(target->folder, 0777) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create %s", target->folder);
+    return check_spares_inputs(batch, error);
 }
 
 static bool wait_for_cameras(struct batch *batch, struct error *error)
@@ -163,28 +154,26 @@ static bool close_outputs(struct batch *batch, struct error *error)
     bool good = true;
     for (size_t index = 0; index < batch->settings->pipelines.count; index++) {
         struct output *output = &batch->outputs[index];
-        const char *name = batch->settings->pipelines.at[index].key;
-        open_output(batch, index);
-        for (size_t file = 0; file < OUTPUT_FILES; file++)
-            if (output->files[file] && fclose(output->files[file]) != 0)
-                error_set_errno(&output->error, "cannot write the output of %s", name);
-        if (output->error.code != 0)
-            good = fail(error, EIO, "%s", output->error.message);
+        if (output_close(output))
+            log_line(LEVEL_INFO, "pipeline %s: wrote %" PRIu64 " frames", output->pipeline,
+                     output->frames);
         else
-            log_line(LEVEL_INFO, "pipeline %s: wrote %" PRIu64 " frames", name, output->frames);
+            good = fail(error, EIO, "%s", output->error.message);
     }
     return good;
 }
 
-bool batch_run(const struct settings *settings, const char *folder, const char *output,
-               const struct engine_choice *choice, struct error *error)
+bool batch_run(const struct settings *settings, const char *folder,
+               const struct batch_target *target, const struct engine_choice *choice,
+               struct error *error)
 {
-    struct batch batch = {.settings = keep_file_cameras(settings, folder, error), .folder = output};
+    struct batch batch = {.settings = keep_file_cameras(settings, folder, error), .target = target};
     service_init(&batch.service, choice, (struct observer){&batch, on_frame, on_state}, true);
     bool good = batch.settings && prepare(&batch, error) &&
                 service_apply(&batch.service, batch.settings, error);
     if (good) {
         good = wait_for_cameras(&batch, error);
+        progress_finish(&batch.progress);
         good = close_outputs(&batch, error) && good;
     }
     service_finish(&batch.service);

@@ -21,7 +21,7 @@ enum {
 
 static const char usage[] =
     "usage: frisketd [--config FILE] [--engine ENGINE] [--runtime-dir DIR]\n"
-    "       frisketd [--config FILE] [--engine ENGINE] --batch --output DIR\n"
+    "       frisketd [--config FILE] [--engine ENGINE] --batch --output DIR [--output-format F]\n"
     "       frisketd [--config FILE] --check\n"
     "       frisketd --schema\n"
     "\n"
@@ -29,6 +29,7 @@ static const char usage[] =
     "  --engine ENGINE    auto (the default), cuda or cpu\n"
     "  --runtime-dir DIR  where control.sock goes; by default " DEFAULT_RUNTIME_DIR "\n"
     "  --batch            run the file cameras once to their end, writing files into --output\n"
+    "  --output-format F  raw (the default), npy, png or y4m\n"
     "  --check            check the config, print the memory that it needs, and exit\n"
     "  --schema           print the config's JSON Schema\n"
     "\n"
@@ -38,7 +39,7 @@ struct options {
     const char *config;
     const char *engine;
     const char *runtime_dir;
-    const char *output;
+    struct batch_target target;
     bool check;
     bool batch;
 };
@@ -60,6 +61,7 @@ static int read_options(int argc, char **argv, struct options *options)
         {"engine", required_argument, NULL, 'e'},
         {"runtime-dir", required_argument, NULL, 'r'},
         {"output", required_argument, NULL, 'o'},
+        {"output-format", required_argument, NULL, 'f'},
         {"batch", no_argument, NULL, 'b'},
         {"check", no_argument, NULL, 'k'},
         {"schema", no_argument, NULL, 's'},
@@ -67,6 +69,7 @@ static int read_options(int argc, char **argv, struct options *options)
         {"version", no_argument, NULL, 'v'},
         {NULL},
     };
+    const char *format = NULL;
     for (int letter; (letter = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
         switch (letter) {
         case 'c':
@@ -79,7 +82,10 @@ static int read_options(int argc, char **argv, struct options *options)
             options->runtime_dir = optarg;
             break;
         case 'o':
-            options->output = optarg;
+            options->target.folder = optarg;
+            break;
+        case 'f':
+            format = optarg;
             break;
         case 'b':
             options->batch = true;
@@ -100,10 +106,16 @@ static int read_options(int argc, char **argv, struct options *options)
             return EXIT_BAD_INPUT;
         }
     }
+    struct error error;
+    options->target.format = output_format_find(format ? format : "raw", &error);
     if (optind < argc)
         log_line(LEVEL_ERROR, "unexpected %s; a config follows --config", argv[optind]);
-    else if (options->batch != (options->output != NULL))
+    else if (options->batch != (options->target.folder != NULL))
         log_line(LEVEL_ERROR, "--batch and --output DIR go together");
+    else if (format && !options->batch)
+        log_line(LEVEL_ERROR, "--output-format is for --batch");
+    else if (!options->target.format)
+        log_line(LEVEL_ERROR, "%s", error.message);
     else
         return GO_ON;
     return EXIT_BAD_INPUT;
@@ -151,7 +163,7 @@ static int run(const struct options *options, struct settings *settings, const c
         log_line(LEVEL_ERROR, "%s", error.message);
         return error.code == EINVAL ? EXIT_BAD_INPUT : EXIT_FAILURE;
     }
-    if (options->batch ? batch_run(settings, folder, options->output, &choice, &error)
+    if (options->batch ? batch_run(settings, folder, &options->target, &choice, &error)
                        : control_run(settings, folder, options->runtime_dir, &choice, &error))
         return EXIT_SUCCESS;
     if (error.code == EINVAL || (error.code == ENOENT && error.path[0]))

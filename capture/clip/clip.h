@@ -1,0 +1,48 @@
+/* A file of frames, in any of the containers that a file camera reads. One thread a clip. */
+#pragma once
+
+#include "capture/source.h"
+#include "core/npy.h"
+
+struct clip {
+    const struct container *container;
+    FILE *file;
+    size_t file_bytes;
+    long start;        /* of the first frame */
+    uint64_t position; /* the next frame's index */
+    uint64_t frames;   /* in all; an estimate where their sizes vary */
+    struct image_layout layout;
+    double fps; /* 0 if the file does not say */
+    struct npy_array npy;
+};
+
+struct clip_request {
+    const char *path;
+    const struct source_request *mode;
+    uint32_t stride; /* 0 for packed rows */
+};
+
+struct container {
+    const char *name;
+    const char *magic;
+
+    /* Sets the layout, and leaves the file at the first frame. */
+    bool (*describe)(struct clip *clip, const struct clip_request *request, struct error *error);
+    enum stream_result (*read)(struct clip *clip, uint8_t *pixels, struct error *error);
+};
+
+extern const struct container y4m_container, npy_container, png_container, raw_container;
+
+/* Fills a zeroed struct, which must be closed even if this fails. With EINVAL, the error's path is
+ * the camera's key at fault. */
+bool clip_open(struct clip *clip, const struct clip_request *request, struct error *error);
+void clip_close(struct clip *clip);
+
+enum stream_result clip_read(struct clip *clip, uint8_t *pixels, struct error *error);
+void clip_rewind(struct clip *clip);
+
+/* For containers: takes the shape that was asked for, if that only renames what was `found`. */
+bool clip_take_shape(struct clip *clip, const struct clip_request *request,
+                     struct image_shape found,
+                     bool (*can_rename)(const struct format *, const struct format *),
+                     struct error *error);

@@ -1,0 +1,18 @@
+#include "capture/clip/clip.h"
+
+static bool describe(struct clip *clip, const struct clip_request *request, struct error *error)
+{
+    struct image_shape found;
+    if (!y4m_read_header(clip->file, &found, &clip->fps, error) ||
+        !clip_take_shape(clip, request, found, y4m_same_samples, error))
+        return false;
+    clip->frames = clip->file_bytes / (clip->layout.size + sizeof "FRAME");
+    return true;
+}
+
+static enum stream_result read_frame(struct clip *clip, uint8_t *pixels, struct error *error)
+{
+    return y4m_read_frame(clip->file, &clip->layout, pixels, error);
+}
+
+const struct container y4m_container = {"Y4M", Y4M_MAGIC, describe, read_frame};

@@ -1,0 +1,48 @@
+#include "core/still.h"
+
+#include <stdlib.h>
+
+#include "core/npy.h"
+#include "core/png_file.h"
+
+static bool make_room(struct still *still, struct image_layout layout, struct error *error)
+{
+    *still = (struct still){layout, allocate(1, layout.size, error)};
+    return still->pixels != NULL;
+}
+
+static bool load(FILE *file, struct still *still, struct error *error)
+{
+    struct image_shape shape = {0};
+    struct npy_array array;
+    if (stream_starts_with(file, PNG_MAGIC))
+        return png_file_read_shape(file, &shape, error) &&
+               make_room(still, image_layout_strided(shape, 0), error) &&
+               png_file_read(file, &still->layout, still->pixels, error);
+    if (stream_starts_with(file, NPY_MAGIC))
+        return npy_read_header(file, &shape, false, &array, error) &&
+               make_room(still, array.layout, error) &&
+               npy_read_frame(file, &array, still->pixels, error) == STREAM_FRAME;
+    return fail(error, EINVAL, "it is neither a PNG nor a .npy file");
+}
+
+bool still_load(const char *path, struct still *still, struct error *error)
+{
+    *still = (struct still){0};
+    struct error cause;
+    FILE *file = stream_open(path, NULL, &cause);
+    if (!file)
+        return fail(error, EINVAL, "%s", cause.message);
+    bool loaded = load(file, still, &cause);
+    fclose(file);
+    if (loaded)
+        return true;
+    still_finish(still);
+    return fail(error, EINVAL, "cannot read %s: %s", path, cause.message);
+}
+
+void still_finish(struct still *still)
+{
+    free(still->pixels);
+    *still = (struct still){0};
+}
