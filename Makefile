@@ -31,6 +31,9 @@ NVCC_FLAGS := -std=c++17 -O3 -fmad=false -arch=$(CUDA_ARCH) --threads 0 -I. -I$(
               $(if $(WERROR),-Werror all-warnings)
 # The static runtime starts without a driver, so one binary serves hosts with and without a GPU.
 CUDA_LIBS := -L$(CUDA_HOME)/lib64 -lcudart_static -ldl -lrt -lstdc++
+NPP_HOME ?= $(CUDA_HOME)
+HAS_NPP := $(wildcard $(NPP_HOME)/include/npp.h)
+PROJECT_CPPFLAGS += $(if $(HAS_NPP),-DWITH_NPP -isystem $(NPP_HOME)/include)
 CUDA_SOURCES := $(wildcard gpu/cuda/*.c)
 KERNEL_SOURCES := $(wildcard gpu/cuda/*.cu)
 endif
@@ -126,5 +129,5 @@ install: $(PROGRAMS)
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk
+-include tests/tests.mk tests/engines.mk
 -include $(shell find $(BUILD)/objects -name '*.d')

@@ -5,7 +5,8 @@
 
 #include "core/format.h"
 
-/* Floats this large have no fraction, so adding it rounds. Unlike rintf(), that always vectorises. */
+/* Floats this large have no fraction, so adding it rounds. Unlike rintf(), that always vectorises.
+ */
 #define NO_FRACTION 8388608.0f
 
 /* `row` needs no alignment: a stride may be any number of bytes. */

@@ -93,10 +93,11 @@ bool flow_finish_job(struct flow *flow)
     struct bus_bytes bus;
     struct error error;
     describe_frame(flow, flight);
-    if (!runner_collect(shared_object(pipeline->runner), &flight->job, &flight->slot.results, &bus, &error))
+    if (!runner_collect(shared_object(pipeline->runner), &flight->job, &flight->slot.results, &bus,
+                        &error))
         engine_failed(&error);
     int64_t done_ns = clock_ns();
-    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline_plan(pipeline)->output.shape);
+    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->output.shape);
 
     int64_t published_us = flight->slot.header->published_us;
     struct frame_times times = {
@@ -108,9 +109,8 @@ bool flow_finish_job(struct flow *flow)
     record_frame(record, times, flight->coverage, bus);
     observer_report(flow->observer, record, "pipeline", pipeline->name, STATE_STREAMING,
                     flight->readiness.supply == MASK_READY ? "" : flight->readiness.why.message);
-    flow->observer->frame(
-        flow->observer->context,
-        &(struct published){pipeline->name, &pipeline_plan(pipeline)->output, &flight->slot});
+    flow->observer->frame(flow->observer->context,
+                          &(struct published){pipeline->name, &pipeline->output, &flight->slot});
 
     held->jobs--;
     flow->first_flight = stream_after(flow, 1);

@@ -63,7 +63,7 @@ static bool open_frames(const struct call *call, struct handover *handover, stru
     json_add_u64(handover->result, "version", RING_VERSION);
     json_add_u64(handover->result, "newest", grant.newest);
     cJSON_AddBoolToObject(handover->result, "streaming", record.state == STATE_STREAMING);
-    describe_shape(handover->result, &pipeline_plan(pipeline)->output.shape);
+    describe_shape(handover->result, &pipeline->output.shape);
     return true;
 }
 

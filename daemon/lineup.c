@@ -145,7 +145,7 @@ const struct format *lineup_output_format(const struct item *pipeline,
         pipeline_create(&(struct pipeline_request){.item = &item, .layout = layout}, &ignored);
     if (!built)
         return NULL;
-    const struct format *format = built->plan.output.shape.format;
+    const struct format *format = built->output.shape.format;
     pipeline_destroy(built);
     return format;
 }

@@ -30,7 +30,8 @@ static bool make_plan(struct plan *plan, const struct item *item, const struct i
                       const struct cover *cover, struct error *error)
 {
     const struct pipeline_settings *settings = item->common;
-    struct plan_request request = {layout, cover, settings->ops, settings->outside, mask_steps_vary(settings->mask)};
+    struct plan_request request = {layout, cover, settings->ops, settings->outside,
+                                   mask_steps_vary(settings->mask)};
     return plan_make(plan, &request, error) || fail_within(error, "ops");
 }
 
@@ -76,7 +77,10 @@ static bool check_keys(const struct plan *plan, struct items steps, struct error
 {
     for (int index = 0; plan->graph && index < plan->graph->report_count; index++)
         if (mask_steps_report_as(steps, plan->graph->reports[index].key))
-            return fail_at(error, "ops", "an op and a mask step would both report as \"%s\"; give each its own name", plan->graph->reports[index].key);
+            return fail_at(
+                error, "ops",
+                "an op and a mask step would both report as \"%s\"; give each its own name",
+                plan->graph->reports[index].key);
     return true;
 }
 
@@ -90,37 +94,47 @@ static bool can_share_runner(const struct pipeline_request *request)
     const struct pipeline_settings *before = request->previous_item->common;
     const struct graph *graph = pipeline_plan(request->previous)->graph;
     bool keeps_history = mask_steps_vary(before->mask) || !(graph && graph->remembers);
-    return now->outside == before->outside && now->outside != OUTSIDE_HOLD && now->slots == before->slots && keeps_history && items_equal(&op_family, now->ops, before->ops);
+    return now->outside == before->outside && now->outside != OUTSIDE_HOLD &&
+           now->slots == before->slots && keeps_history &&
+           items_equal(&op_family, now->ops, before->ops);
 }
 
-static struct ring_shape ring_shape_for(const struct plan *plan, const struct pipeline_settings *settings)
+static struct ring_shape ring_shape_for(const struct plan *plan,
+                                        const struct pipeline_settings *settings)
 {
     return (struct ring_shape){plan->output, (uint32_t)settings->slots, plan->results_bytes};
 }
 
-static bool build_output(struct pipeline *pipeline, const struct pipeline_request *request, struct error *error)
+static bool build_output(struct pipeline *pipeline, const struct pipeline_request *request,
+                         struct error *error)
 {
     const struct pipeline_settings *settings = request->item->common;
     const struct pipeline *previous = request->previous;
     if (previous && can_share_runner(request)) {
         pipeline->runner = shared_keep(previous->runner);
         pipeline->ring = shared_keep(previous->ring);
+        pipeline->output = previous->output;
         return check_keys(pipeline_plan(pipeline), settings->mask, error);
     }
     struct plan plan;
-    bool planned = make_plan(&plan, request->item, request->layout, request->cover, error) && check_keys(&plan, settings->mask, error);
+    bool planned = make_plan(&plan, request->item, request->layout, request->cover, error) &&
+                   check_keys(&plan, settings->mask, error);
+    pipeline->output = plan.output;
     if (!planned || !request->engine) {
         plan_finish(&plan);
         return planned;
     }
     struct ring_shape shape = ring_shape_for(&plan, settings);
-    pipeline->runner = share(runner_create(request->engine, &plan, (struct program_options){shape.slots}, error), runner_destroy, error);
+    pipeline->runner =
+        share(runner_create(request->engine, &plan, (struct program_options){shape.slots}, error),
+              runner_destroy, error);
     if (!pipeline->runner)
         return false;
     if (previous && previous->ring && ring_fits(shared_object(previous->ring), &shape))
         pipeline->ring = shared_keep(previous->ring);
     else
-        pipeline->ring = share(ring_create(&shape, request->engine->allocator, error), destroy_ring, error);
+        pipeline->ring =
+            share(ring_create(&shape, request->engine->allocator, error), destroy_ring, error);
     return pipeline->ring != NULL;
 }
 
@@ -173,7 +187,8 @@ size_t pipeline_bytes(const struct item *item, const struct image_layout *layout
     size_t bytes = 0;
     if (make_plan(&plan, item, layout, NULL, &ignored)) {
         struct ring_shape shape = ring_shape_for(&plan, settings);
-        bytes = ring_bytes(&shape) + mask_chain_bytes(settings->mask, &layout->shape) + plan_bytes(&plan);
+        bytes = ring_bytes(&shape) + mask_chain_bytes(settings->mask, &layout->shape) +
+                plan_bytes(&plan);
     }
     plan_finish(&plan);
     return bytes;

@@ -23,6 +23,7 @@ struct pipeline {
 
     /* These are empty while the camera's layout is unknown, or there is a fault. */
     struct image_layout input;
+    struct image_layout output;
     const struct cover *cover;
     struct mask_chain *mask;
     struct shared *ring;

@@ -117,7 +117,7 @@ static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, con
     json_add_u64(entry, "stand_in_masks", record.stand_ins);
     add_decimal(entry, "coverage", record.coverage, 6);
     if (pipeline->ring)
-        describe_shape(cJSON_AddObjectToObject(entry, "output"), &pipeline_plan(pipeline)->output.shape);
+        describe_shape(cJSON_AddObjectToObject(entry, "output"), &pipeline->output.shape);
 
     cJSON *bus = cJSON_AddObjectToObject(entry, "bus_bytes");
     json_add_u64(bus, "read", record.bus.read);

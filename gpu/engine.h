@@ -32,7 +32,7 @@ struct bus_bytes {
 
 struct program_options {
     uint32_t slots;
-    bool without_prefetch; /* for the benchmark */
+    bool without_prefetch;       /* for the benchmark */
     struct workspace *workspace; /* for a graph: its masks and tasks, which are ready at submit() */
 };
 
@@ -41,7 +41,8 @@ struct program_options {
 struct program_class {
     void *(*create)(const struct plan *plan, struct program_options options, struct error *error);
     void (*destroy)(void *program);
-    bool (*submit)(void *queue, unsigned stream, void *program, const struct job *job, struct error *error);
+    bool (*submit)(void *queue, unsigned stream, void *program, const struct job *job,
+                   struct error *error);
 };
 
 struct engine {

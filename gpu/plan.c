@@ -39,13 +39,21 @@ static bool check_fits(const struct op_class *op, const struct format *format, s
         cure = "rgb24";
     if (format->model == MODEL_COMPLEX && op->kind.traits & OP_COMPARES)
         cure = "f32";
-    return !cure || fail(error, EINVAL, "%s has no meaning on %s; add {\"op\": \"convert\", \"format\": \"%s\"} before it", op->kind.name, format->name, cure);
+    return !cure ||
+           fail(error, EINVAL,
+                "%s has no meaning on %s; add {\"op\": \"convert\", \"format\": \"%s\"} before it",
+                op->kind.name, format->name, cure);
 }
 
-static bool lower_point_pass(struct point_pass *pass, const struct plan_request *request, struct error *error)
+static bool lower_point_pass(struct point_pass *pass, const struct plan_request *request,
+                             struct error *error)
 {
     const struct image_shape *shape = &request->input->shape;
-    *pass = (struct point_pass){.sample = shape->format->sample, .full_scale = shape->format->full_scale, .outside = request->outside, .reads_input = true, .black = image_black(shape)};
+    *pass = (struct point_pass){.sample = shape->format->sample,
+                                .full_scale = shape->format->full_scale,
+                                .outside = request->outside,
+                                .reads_input = true,
+                                .black = image_black(shape)};
     lay_out_strips(pass, request->input);
     for (size_t index = 0; index < request->ops.count; index++) {
         const struct item *item = &request->ops.at[index];
@@ -56,7 +64,8 @@ static bool lower_point_pass(struct point_pass *pass, const struct plan_request 
             pass->reads_input = request->outside == OUTSIDE_KEEP;
         }
         struct point_step *step = &pass->steps[pass->step_count++];
-        if (!check_fits(op_of(item), shape->format, error) || !op_of(item)->lower(item->params, shape, step, error)) {
+        if (!check_fits(op_of(item), shape->format, error) ||
+            !op_of(item)->lower(item->params, shape, step, error)) {
             error_within_index(error, index);
             return false;
         }
@@ -75,19 +84,24 @@ static bool build_point_stages(const struct item *item, struct builder *builder)
         if (item->kind->traits & OP_LIGHT_ONLY && !format_is_light(format, channel))
             continue;
         struct stage *stage = stage_over(builder, STAGE_point, picture->channel[channel], 0, 0);
-        stage->args.point = (struct point_args){step.code, step.a.channel[channel], step.b.channel[channel], step.c.channel[channel], step.d.channel[channel]};
+        stage->args.point =
+            (struct point_args){step.code, step.a.channel[channel], step.b.channel[channel],
+                                step.c.channel[channel], step.d.channel[channel]};
         picture->channel[channel] = stage_write(builder, stage, format->sample);
     }
     return true;
 }
 
-/* `background` follows what `keep` shows. Until an op changes values, that is the picture itself. */
+/* `background` follows what `keep` shows. Until an op changes values, that is the picture itself.
+ */
 static bool build_op(const struct item *item, struct builder *builder, struct builder *background)
 {
     const struct op_class *op = op_of(item);
-    bool are_same = memcmp(builder->picture.channel, background->picture.channel, sizeof builder->picture.channel) == 0;
+    bool are_same = memcmp(builder->picture.channel, background->picture.channel,
+                           sizeof builder->picture.channel) == 0;
     builder->name = element_of(item)->name ? element_of(item)->name : op->kind.name;
-    if (!check_fits(op, builder->picture.shape.format, builder->error) || !(op->build ? op->build(item->params, builder) : build_point_stages(item, builder)))
+    if (!check_fits(op, builder->picture.shape.format, builder->error) ||
+        !(op->build ? op->build(item->params, builder) : build_point_stages(item, builder)))
         return false;
     if (!(op->kind.traits & OP_RESHAPES) || builder->graph->outside != OUTSIDE_KEEP)
         return true;
@@ -101,7 +115,8 @@ static bool check_keys(const struct graph *graph, struct error *error)
     for (int one = 0; one < graph->report_count; one++)
         for (int other = 0; other < one; other++)
             if (strcmp(graph->reports[one].key, graph->reports[other].key) == 0)
-                return fail(error, EINVAL, "two ops would report as \"%s\"; give each its own name", graph->reports[one].key);
+                return fail(error, EINVAL, "two ops would report as \"%s\"; give each its own name",
+                            graph->reports[one].key);
     return true;
 }
 
@@ -117,12 +132,14 @@ static bool build_graph(struct plan *plan, const struct plan_request *request, s
     background.is_background = true;
     for (size_t index = 0; index < request->ops.count; index++) {
         const struct item *item = &request->ops.at[index];
-        if (element_of(item)->enabled && !(build_op(item, &builder, &background) && check_keys(plan->graph, error))) {
+        if (element_of(item)->enabled &&
+            !(build_op(item, &builder, &background) && check_keys(plan->graph, error))) {
             error_within_index(error, index);
             return false;
         }
     }
-    const struct placement *placement = &build_image(&builder, builder.picture.channel[0])->placement;
+    const struct placement *placement =
+        &build_image(&builder, builder.picture.channel[0])->placement;
     memcpy(plan->map_scale, placement->pitch, sizeof plan->map_scale);
     memcpy(plan->map_offset, placement->origin, sizeof plan->map_offset);
     for (int index = 0; index < plan->graph->report_count; index++)
@@ -161,7 +178,8 @@ size_t plan_bytes(const struct plan *plan)
     if (!graph)
         return plan->point.outside == OUTSIDE_HOLD ? plan->output.size : 0;
     size_t bytes = graph->mask_bytes;
-    for (const struct image *image = graph->images; image < graph->images + graph->image_count; image++)
+    for (const struct image *image = graph->images; image < graph->images + graph->image_count;
+         image++)
         bytes += image->role == IMAGE_WORK ? 0 : image_bytes(image) * (image->data ? 2 : 1);
     for (int index = 0; index < graph->report_count; index++)
         bytes += graph->reports[index].work_bytes;

@@ -37,7 +37,8 @@ void runner_destroy(void *own)
     free(runner);
 }
 
-struct runner *runner_create(const struct engine *engine, struct plan *plan, struct program_options options, struct error *error)
+struct runner *runner_create(const struct engine *engine, struct plan *plan,
+                             struct program_options options, struct error *error)
 {
     struct runner *runner = allocate(1, sizeof *runner, error);
     if (!runner) {
@@ -49,10 +50,13 @@ struct runner *runner_create(const struct engine *engine, struct plan *plan, str
     runner->plan = *plan;
     runner->slots = allocate(options.slots, sizeof *runner->slots, error);
     for (uint32_t slot = 0; runner->slots && slot < options.slots; slot++)
-        outline_fill(&runner->slots[slot].outline, plan->output.shape.width, plan->output.shape.height);
+        outline_fill(&runner->slots[slot].outline, plan->output.shape.width,
+                     plan->output.shape.height);
     outline_fill(&runner->camera_mask.outline, plan->input.shape.width, plan->input.shape.height);
     options.workspace = &runner->workspace;
-    if (runner->slots && (!plan->graph || workspace_init(&runner->workspace, plan->graph, engine->tiling, options.slots, engine->allocator, error)))
+    if (runner->slots &&
+        (!plan->graph || workspace_init(&runner->workspace, plan->graph, engine->tiling,
+                                        options.slots, engine->allocator, error)))
         runner->program = runner->class->create(&runner->plan, options, error);
     if (runner->program)
         return runner;
@@ -81,12 +85,15 @@ struct canvas runner_canvas(struct runner *runner, const struct runner_job *job)
     struct drawn_mask *drawn = graph ? &runner->camera_mask : &runner->slots[job->slot.index];
     if (!is_new(drawn, job))
         return (struct canvas){.outline = NULL};
-    return (struct canvas){graph ? level_mask(graph, runner->workspace.masks.host, 0) : job->slot.mask, &drawn->outline};
+    return (struct canvas){graph ? level_mask(graph, runner->workspace.masks.host, 0)
+                                 : job->slot.mask,
+                           &drawn->outline};
 }
 
 static struct bitmask output_mask(const struct runner *runner)
 {
-    return level_mask(runner->plan.graph, runner->workspace.masks.host, runner->plan.graph->level_count - 1);
+    return level_mask(runner->plan.graph, runner->workspace.masks.host,
+                      runner->plan.graph->level_count - 1);
 }
 
 static void prepare_stages(struct runner *runner, const struct runner_job *job)
@@ -99,14 +106,16 @@ static void prepare_stages(struct runner *runner, const struct runner_job *job)
         runner->output_outline = runner->camera_mask.outline;
         if (output.words != camera.words)
             outline_trace(&runner->output_outline, &output);
-        worklist_set_masks(&workspace->list, &camera, &runner->camera_mask.outline, &output, &runner->output_outline);
+        worklist_set_masks(&workspace->list, &camera, &runner->camera_mask.outline, &output,
+                           &runner->output_outline);
         runner->camera_mask.version = job->mask_version;
     }
     worklist_prepare(&workspace->list, job->slot.index);
     runner->is_busy = true;
 }
 
-bool runner_submit(struct runner *runner, const struct runner_job *job, double *coverage, struct error *error)
+bool runner_submit(struct runner *runner, const struct runner_job *job, double *coverage,
+                   struct error *error)
 {
     struct drawn_mask *in_slot = &runner->slots[job->slot.index];
     struct bitmask mask = job->slot.mask;
@@ -115,7 +124,8 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
         prepare_stages(runner, job);
     else if (is_new(in_slot, job))
         bitmask_widen(&mask, format->group_width, format->group_height);
-    struct job work = {job->input, job->slot.device_mask, &in_slot->outline, job->mask_version, job->slot.device_pixels, job->slot.index};
+    struct job work = {job->input,        job->slot.device_mask,   &in_slot->outline,
+                       job->mask_version, job->slot.device_pixels, job->slot.index};
     if (!runner->class->submit(job->queue, job->stream, runner->program, &work, error))
         return false;
 
@@ -132,7 +142,8 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
     return true;
 }
 
-bool runner_collect(struct runner *runner, const struct runner_job *job, struct results *results, struct bus_bytes *bytes, struct error *error)
+bool runner_collect(struct runner *runner, const struct runner_job *job, struct results *results,
+                    struct bus_bytes *bytes, struct error *error)
 {
     if (!runner->engine->wait(job->queue, job->stream, bytes, error))
         return false;

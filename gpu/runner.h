@@ -30,7 +30,8 @@ struct runner_job {
 };
 
 /* Takes the plan, even on failure. */
-struct runner *runner_create(const struct engine *engine, struct plan *plan, struct program_options options, struct error *error);
+struct runner *runner_create(const struct engine *engine, struct plan *plan,
+                             struct program_options options, struct error *error);
 void runner_destroy(void *own);
 
 const struct plan *runner_plan(const struct runner *runner);
@@ -41,7 +42,9 @@ bool runner_is_free(const struct runner *runner);
 struct canvas runner_canvas(struct runner *runner, const struct runner_job *job);
 
 /* After the canvas is drawn. Gives the share of the output that its mask covers. */
-bool runner_submit(struct runner *runner, const struct runner_job *job, double *coverage, struct error *error);
+bool runner_submit(struct runner *runner, const struct runner_job *job, double *coverage,
+                   struct error *error);
 
 /* Waits for the job, and adds its findings to the results. */
-bool runner_collect(struct runner *runner, const struct runner_job *job, struct results *results, struct bus_bytes *bytes, struct error *error);
+bool runner_collect(struct runner *runner, const struct runner_job *job, struct results *results,
+                    struct bus_bytes *bytes, struct error *error);

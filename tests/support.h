@@ -3,7 +3,7 @@
 
 #include "config/validate.h"
 #include "gpu/ops/op.h"
-#include "gpu/plan.h"
+#include "gpu/runner.h"
 
 /* SplitMix64. */
 static inline uint64_t random_next(uint64_t *state)

@@ -15,7 +15,7 @@ $(VENV)/ready: tests/requirements.txt
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 TEST_PROGRAMS := $(UNIT_TESTS) $(BUILD)/frisket-bench $(BUILD)/tests/count_allocations.so
-BENCH_SOURCES := $(filter-out %_cuda.c,$(wildcard tests/bench/*.c))
+BENCH_SOURCES := $(filter-out %_cuda.c %_npp.c,$(wildcard tests/bench/*.c))
 
 ifeq ($(CUDA),1)
 STANDIN := $(call objects,$(wildcard tests/standin/*.c))
@@ -23,10 +23,17 @@ TEST_PROGRAMS += $(BUILD)/tests/frisketd-standin $(BUILD)/tests/engines-on-gpu
 BENCH_SOURCES += $(wildcard tests/bench/*_cuda.c tests/bench/*.cu)
 endif
 
+# Only the benchmark uses NPP, and only if the toolkit has it.
+ifneq ($(HAS_NPP),)
+BENCH_SOURCES += tests/bench/peer_npp.c
+NPP_LIBS := -L$(NPP_HOME)/lib64 -Wl,-rpath,$(NPP_HOME)/lib64 -lnppif -lnppig -lnppim -lnppicc \
+            -lnppidei -lnppc
+endif
+
 define link_test
 @mkdir -p $(@D)
 @echo "  LINK  $@"
-@$(LINK) $^ $(LIBS) $(1)
+@$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(LIBS) $(1)
 endef
 
 $(BUILD)/tests/test_%: $(call objects,tests/unit/test_%.c) $(STANDIN) $(DAEMON)
@@ -42,7 +49,7 @@ $(BUILD)/tests/count_allocations.so: $(call objects,tests/system/support/count_a
 	$(call link_test,-shared)
 
 $(BUILD)/frisket-bench: $(call objects,$(BENCH_SOURCES)) $(DAEMON) $(KERNELS) | $(BUILD)/frisketd
-	$(call link_test,$(CUDA_LIBS))
+	$(call link_test,$(NPP_LIBS) $(CUDA_LIBS))
 
 test-programs: all $(TEST_PROGRAMS)
 
@@ -77,7 +84,8 @@ bench: $(BUILD)/frisket-bench $(PYTHON_READY)
 FOLDERS := core config capture gpu ipc daemon tests
 C_FILES = $(shell find $(FOLDERS) -name '*.[ch]' -o -name '*.cu')
 NEEDS_CUDA := gpu/cuda/% tests/standin/% %_cuda.c
-TIDY_FILES = $(filter-out $(if $(filter 1,$(CUDA)),,$(NEEDS_CUDA)),$(filter %.c,$(C_FILES)))
+TIDY_FILES = $(filter-out $(if $(filter 1,$(CUDA)),,$(NEEDS_CUDA)) $(if $(HAS_NPP),,%_npp.c) \
+             gpu/ops/examples/%,$(filter %.c,$(C_FILES)))
 
 lint: $(PYTHON_READY)
 	@clang-format --dry-run --Werror $(C_FILES)

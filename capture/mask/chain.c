@@ -145,7 +145,8 @@ bool mask_steps_vary(struct items steps)
 bool mask_steps_report_as(struct items steps, const char *key)
 {
     for (size_t index = 0; index < steps.count; index++)
-        if (is_enabled_with(&steps.at[index], STEP_REPORTS) && strcmp(results_key(&steps.at[index]), key) == 0)
+        if (is_enabled_with(&steps.at[index], STEP_REPORTS) &&
+            strcmp(results_key(&steps.at[index]), key) == 0)
             return true;
     return false;
 }
@@ -153,7 +154,9 @@ bool mask_steps_report_as(struct items steps, const char *key)
 static bool check_results_key(struct items steps, size_t index, struct error *error)
 {
     const char *key = results_key(&steps.at[index]);
-    return !is_enabled_with(&steps.at[index], STEP_REPORTS) || !mask_steps_report_as((struct items){steps.at, index}, key) || fail(error, EINVAL, "two steps would report as \"%s\"; give each its own name", key);
+    return !is_enabled_with(&steps.at[index], STEP_REPORTS) ||
+           !mask_steps_report_as((struct items){steps.at, index}, key) ||
+           fail(error, EINVAL, "two steps would report as \"%s\"; give each its own name", key);
 }
 
 static bool add_links(struct mask_chain *chain, const struct chain_request *request,

@@ -36,6 +36,7 @@ bool mask_chain_run(struct mask_chain *chain, const struct mask_input *input, st
 /* About how much memory a chain of these steps takes. */
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape);
 
-/* Whether their mask changes from frame to frame; and whether one of them has this key in results. */
+/* Whether their mask changes from frame to frame; and whether one of them has this key in results.
+ */
 bool mask_steps_vary(struct items steps);
 bool mask_steps_report_as(struct items steps, const char *key);

@@ -24,7 +24,7 @@ enum word_kind {
     WORD_INSIDE
 };
 
-struct segment {
+struct stretch {
     enum word_kind kind;
     uint32_t first;
     uint32_t end;
@@ -110,9 +110,9 @@ static void *program_create(const struct plan *plan, struct program_options opti
     return program;
 }
 
-/* Returns how many segments have work. */
-static size_t find_segments(struct program *program, const uint64_t *mask, uint32_t band,
-                            uint32_t slot, struct segment *segments)
+/* Returns how many stretches have work. */
+static size_t find_stretches(struct program *program, const uint64_t *mask, uint32_t band,
+                             uint32_t slot, struct stretch *stretches)
 {
     enum outside outside = program->plan.point.outside;
     size_t first_place = (size_t)band * program->words;
@@ -126,10 +126,10 @@ static size_t find_segments(struct program *program, const uint64_t *mask, uint3
         enum word_kind kind = mask[word] == UINT64_MAX ? WORD_INSIDE : WORD_MIXED;
         if (!masked)
             kind = WORD_OUTSIDE;
-        if (count > 0 && segments[count - 1].kind == kind && segments[count - 1].end == word)
-            segments[count - 1].end++;
+        if (count > 0 && stretches[count - 1].kind == kind && stretches[count - 1].end == word)
+            stretches[count - 1].end++;
         else
-            segments[count++] = (struct segment){kind, word, word + 1};
+            stretches[count++] = (struct stretch){kind, word, word + 1};
     }
     return count;
 }
@@ -148,12 +148,12 @@ static void restore_outside(const struct row *row, size_t first, size_t end)
     }
 }
 
-static void run_segment(const struct row *row, struct segment segment)
+static void run_stretch(const struct row *row, struct stretch stretch)
 {
     size_t word_bytes = 64 / row->unit_width * row->unit_bytes;
-    size_t first = segment.first * word_bytes;
-    size_t end = MIN(segment.end * word_bytes, row->bytes);
-    if (segment.kind == WORD_OUTSIDE) {
+    size_t first = stretch.first * word_bytes;
+    size_t end = MIN(stretch.end * word_bytes, row->bytes);
+    if (stretch.kind == WORD_OUTSIDE) {
         memcpy(row->output + first, row->outside + first, end - first);
         return;
     }
@@ -161,7 +161,7 @@ static void run_segment(const struct row *row, struct segment segment)
     for (size_t at = first; at < end; at += span_bytes)
         span_run(row->pass, row->steps, row->input ? row->input + at : NULL, row->output + at,
                  MIN(span_bytes, end - at) / row->pass->sample);
-    if (segment.kind == WORD_MIXED)
+    if (stretch.kind == WORD_MIXED)
         restore_outside(row, first, end);
     if (row->held)
         memcpy(row->held + first, row->output + first, end - first);
@@ -205,15 +205,15 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     struct bitmask mask = bitmask_view((void *)job->mask, shape->width, shape->height);
     for (uint32_t band = 0; band < pass->bands; band++) {
         const uint64_t *mask_row = bitmask_row(&mask, band * pass->band_height);
-        struct segment segments[IMAGE_MAX_SIDE / 64];
-        size_t count = find_segments(program, mask_row, band, job->slot, segments);
+        struct stretch stretches[IMAGE_MAX_SIDE / 64];
+        size_t count = find_stretches(program, mask_row, band, job->slot, stretches);
         for (uint32_t strip = 0; count > 0 && strip < pass->strip_count; strip++) {
             if (band >= pass->strips[strip].bands)
                 continue;
             struct row row = locate_row(program, job, strip, band);
             row.mask = mask_row;
             for (size_t index = 0; index < count; index++)
-                run_segment(&row, segments[index]);
+                run_stretch(&row, stretches[index]);
         }
     }
     return true;

@@ -14,13 +14,13 @@ void span_step_init(struct span_step *spread, const struct point_step *step,
     }
 }
 
-#define APPLY_CASE(name)                                                               \
-    case POINT_##name:                                                                 \
-        for (size_t index = 0; index < count; index++) {                               \
-            float value = name##_apply(sample_load(from, index, type), step->a[index], \
-                                       step->b[index], step->c[index], step->d[index]);                \
-            sample_store(to, index, type, sample_quantise(value, type, full_scale));   \
-        }                                                                              \
+#define APPLY_CASE(name)                                                                \
+    case POINT_##name:                                                                  \
+        for (size_t index = 0; index < count; index++) {                                \
+            float value = name##_apply(sample_load(from, index, type), step->a[index],  \
+                                       step->b[index], step->c[index], step->d[index]); \
+            sample_store(to, index, type, sample_quantise(value, type, full_scale));    \
+        }                                                                               \
         break;
 
 PORTABLE void apply(enum point_code code, const struct span_step *restrict step,

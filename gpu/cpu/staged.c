@@ -32,8 +32,10 @@ static bool can_read_in_place(const struct plan *plan, unsigned plane)
 {
     const struct image_layout *input = &plan->input;
     const struct format *format = input->shape.format;
-    bool has_room = plane + 1 < format->planes || round_to_pages(input->size) - input->size >= OVERREAD_BYTES;
-    return !plan->cover && format->plane[plane].unit_samples == 1 && input->plane[plane].stride % format->sample == 0 && has_room &&
+    bool has_room =
+        plane + 1 < format->planes || round_to_pages(input->size) - input->size >= OVERREAD_BYTES;
+    return !plan->cover && format->plane[plane].unit_samples == 1 &&
+           input->plane[plane].stride % format->sample == 0 && has_room &&
            input->size - input->plane[format->planes - 1].offset >= OVERREAD_BYTES;
 }
 
@@ -45,7 +47,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     size_t bytes = RUN_BYTES + scratch_bytes + plan->input.plane[0].row_bytes + 1;
     for (int index = 0; index < graph->image_count; index++)
         bytes += workspace_image_bytes(workspace, index);
-    struct program *program = allocate(1, sizeof *program + graph->stage_count * sizeof(struct bound_stage), error);
+    struct program *program =
+        allocate(1, sizeof *program + graph->stage_count * sizeof(struct bound_stage), error);
     uint8_t *block = program ? allocate(bytes, 1, error) : NULL;
     if (!block) {
         free(program);
@@ -97,27 +100,40 @@ static void fetch(const struct program *program, const struct work *work)
     unsigned plane = work->stage->args.plane.plane;
     struct covered_image image = {&program->plan->input, work->frame->input, program->plan->cover};
     for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++)
-        stage_unpack(work, y, cover_row(&image, plane, (uint32_t)y, program->covered_row) + first_byte(work));
+        stage_unpack(work, y,
+                     cover_row(&image, plane, (uint32_t)y, program->covered_row) +
+                         first_byte(work));
 }
 
 static void store(const struct program *program, const struct work *work)
 {
     unsigned plane = work->stage->args.plane.plane;
     for (int y = work->top; y < work->bottom; y++)
-        stage_pack(work, y, work->frame->output + image_row_offset(&program->plan->output, plane, (uint32_t)y) + first_byte(work));
+        stage_pack(work, y,
+                   work->frame->output +
+                       image_row_offset(&program->plan->output, plane, (uint32_t)y) +
+                       first_byte(work));
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job, struct error *error)
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
+                   struct error *error)
 {
     (void)queue;
     (void)stream;
     (void)error;
     struct program *program = own;
     const struct worklist *list = &program->workspace->list;
-    struct stage_frame frame = {job->input, job->output, program->workspace->masks.host, program->frames++};
+    struct stage_frame frame = {job->input, job->output, program->workspace->masks.host,
+                                program->frames++};
     point_at_frame(program, job->input);
     for (const struct task *task = list->tasks; task < list->tasks + list->count; task++) {
-        struct work work = {&program->stages[task->stage], &frame, task->left, task->right, task->top, task->bottom, program->scratch};
+        struct work work = {&program->stages[task->stage],
+                            &frame,
+                            task->left,
+                            task->right,
+                            task->top,
+                            task->bottom,
+                            program->scratch};
         if (work.stage->kind == STAGE_fetch)
             fetch(program, &work);
         else if (work.stage->kind == STAGE_store)

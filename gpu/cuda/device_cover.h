@@ -12,7 +12,9 @@ struct device_cover {
 };
 
 /* What a hidden pixel shows. */
-PORTABLE float cover_value(const struct device_cover *cover, uint32_t x, uint32_t y, unsigned channel)
+PORTABLE float cover_value(const struct device_cover *cover, uint32_t x, uint32_t y,
+                           unsigned channel)
 {
-    return cover->colors ? cover->colors[cover_cell(&cover->grid, x, y)].channel[channel] : cover->black.channel[channel];
+    return cover->colors ? cover->colors[cover_cell(&cover->grid, x, y)].channel[channel]
+                         : cover->black.channel[channel];
 }

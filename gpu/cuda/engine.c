@@ -58,7 +58,8 @@ static void *queue_create(unsigned streams, struct error *error)
                 cuda_allocator.allocate(&queue->reports, (size_t)streams * REPORT_SPACING, error);
     for (size_t index = 0; good && index < streams; index++) {
         queue->lanes[index].report = (void *)(queue->reports.host + index * REPORT_SPACING);
-        queue->lanes[index].device_report = (void *)(queue->reports.device + index * REPORT_SPACING);
+        queue->lanes[index].device_report =
+            (void *)(queue->reports.device + index * REPORT_SPACING);
         queue->lanes[index].tally = queue->tallies + index;
         good = lane_init(&queue->lanes[index], error);
     }
@@ -129,7 +130,8 @@ static bool start(char *description, size_t size, struct error *error)
     return warm_kernels(error);
 }
 
-struct tiling cuda_tiling = {.tile_columns = 256, .scratch_bytes = 40 << 10, .fetch_bytes = 512, .lead_bytes = 256 << 10};
+struct tiling cuda_tiling = {
+    .tile_columns = 256, .scratch_bytes = 40 << 10, .fetch_bytes = 512, .lead_bytes = 256 << 10};
 
 const struct engine cuda_engine = {
     .name = "cuda",

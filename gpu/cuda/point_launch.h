@@ -55,7 +55,7 @@ struct point_launch {
     const uint8_t *input;
     uint8_t *output;
     const uint8_t *mask;
-    uint8_t *mask_copy;         /* if not NULL, the mask is kept here on the device */
+    uint8_t *mask_copy; /* if not NULL, the mask is kept here on the device */
     struct device_cover cover;
     unsigned long long *tally;  /* on the device; 0 between jobs */
     unsigned long long *report; /* on the host */
@@ -68,7 +68,7 @@ struct point_launch {
     uint32_t band_lines;
     uint32_t mask_row_bytes;
     struct stale_map stale;
-    uint8_t *held;         /* under `hold`: the last results, laid out like the output */
+    uint8_t *held; /* under `hold`: the last results, laid out like the output */
     struct strip_address strips[MAX_STRIPS];
     struct point_pass pass;
     struct outline outline; /* the job's */

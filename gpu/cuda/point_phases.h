@@ -234,26 +234,30 @@ struct samples {
 PORTABLE void hide(const struct point_launch *launch, uint32_t band, struct samples *samples,
                    enum sample_type type)
 {
-    uint32_t hidden = bits_at(launch->cover.hidden + mask_row_offset(launch, band), samples->first_pixel);
+    uint32_t hidden =
+        bits_at(launch->cover.hidden + mask_row_offset(launch, band), samples->first_pixel);
     if (!hidden)
         return;
     UNROLL
     for (unsigned index = 0; index < CHUNK_BYTES / type; index++) {
         if (!(hidden >> samples->pixel_of[index] & 1))
             continue;
-        samples->value[index] = cover_value(&launch->cover, samples->first_pixel + samples->pixel_of[index], band * launch->pass.band_height, samples->channel_of[index]);
+        samples->value[index] =
+            cover_value(&launch->cover, samples->first_pixel + samples->pixel_of[index],
+                        band * launch->pass.band_height, samples->channel_of[index]);
     }
 }
 
-#define APPLY_CASE(name)                                                                    \
-    case POINT_##name:                                                                      \
-        UNROLL                                                                              \
-        for (unsigned index = 0; index < CHUNK_BYTES / type; index++) {                     \
-            unsigned channel = samples->channel_of[index];                                  \
-            float value = name##_apply(samples->value[index], step->a.channel[channel],     \
-                                       step->b.channel[channel], step->c.channel[channel], step->d.channel[channel]); \
-            samples->value[index] = sample_quantise(value, type, pass->full_scale);         \
-        }                                                                                   \
+#define APPLY_CASE(name)                                                                   \
+    case POINT_##name:                                                                     \
+        UNROLL                                                                             \
+        for (unsigned index = 0; index < CHUNK_BYTES / type; index++) {                    \
+            unsigned channel = samples->channel_of[index];                                 \
+            float value = name##_apply(samples->value[index], step->a.channel[channel],    \
+                                       step->b.channel[channel], step->c.channel[channel], \
+                                       step->d.channel[channel]);                          \
+            samples->value[index] = sample_quantise(value, type, pass->full_scale);        \
+        }                                                                                  \
         break;
 
 PORTABLE void apply_steps(const struct point_pass *pass, struct samples *samples,

@@ -131,7 +131,8 @@ bool point_program_warm(void *queue, struct error *error)
     static const enum sample_type types[] = {SAMPLE_U8, SAMPLE_U16, SAMPLE_F32};
     bool good = true;
     for (size_t index = 0; good && index < COUNT_OF(types); index++) {
-        struct program empty = {.launch = {.blocks = 1, .prefetches = true, .pass = {types[index], .band_height = 1}}};
+        struct program empty = {
+            .launch = {.blocks = 1, .prefetches = true, .pass = {types[index], .band_height = 1}}};
         struct job job = {.outline = &empty.launch.outline};
         struct bus_bytes bytes;
         good = submit(queue, 0, &empty, &job, error) && cuda_engine.wait(queue, 0, &bytes, error);

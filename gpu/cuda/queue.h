@@ -12,7 +12,7 @@ struct lane {
     cudaEvent_t done;
     _Atomic unsigned long long *report; /* 0 until the job is complete; see point_launch.h */
     unsigned long long *device_report;
-    unsigned long long *tally;   /* on the device */
+    unsigned long long *tally;    /* on the device */
     struct bus_bytes known_bytes; /* besides those in the report */
 };
 
@@ -35,8 +35,10 @@ struct resident_cover {
 };
 
 /* Finish it even if this fails. */
-bool resident_cover_init(struct resident_cover *resident, const struct cover *cover, uint32_t copies, struct error *error);
+bool resident_cover_init(struct resident_cover *resident, const struct cover *cover,
+                         uint32_t copies, struct error *error);
 void resident_cover_finish(struct resident_cover *resident);
 
 /* Sends the colours as they are now, and describes the cover for the job's kernel. */
-cudaError_t resident_cover_send(const struct resident_cover *resident, uint32_t copy, struct lane *lane, struct device_cover *sent);
+cudaError_t resident_cover_send(const struct resident_cover *resident, uint32_t copy,
+                                struct lane *lane, struct device_cover *sent);

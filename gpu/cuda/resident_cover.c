@@ -5,12 +5,15 @@ static size_t color_count(const struct cover *cover)
     return (size_t)cover->grid.columns * cover->grid.rows;
 }
 
-bool resident_cover_init(struct resident_cover *resident, const struct cover *cover, uint32_t copies, struct error *error)
+bool resident_cover_init(struct resident_cover *resident, const struct cover *cover,
+                         uint32_t copies, struct error *error)
 {
     *resident = (struct resident_cover){cover};
     if (!cover)
         return true;
-    resident->hidden = device_copy(cover->hidden.words, bitmask_bytes(cover->shape.width, cover->shape.height), sizeof(uint32_t), error);
+    resident->hidden =
+        device_copy(cover->hidden.words, bitmask_bytes(cover->shape.width, cover->shape.height),
+                    sizeof(uint32_t), error);
     if (!resident->hidden || !cover->colors)
         return resident->hidden != NULL;
     resident->colors = device_filled(copies * color_count(cover) * sizeof(struct color), 0, error);
@@ -23,12 +26,14 @@ void resident_cover_finish(struct resident_cover *resident)
     cudaFree(resident->colors);
 }
 
-cudaError_t resident_cover_send(const struct resident_cover *resident, uint32_t copy, struct lane *lane, struct device_cover *sent)
+cudaError_t resident_cover_send(const struct resident_cover *resident, uint32_t copy,
+                                struct lane *lane, struct device_cover *sent)
 {
     const struct cover *cover = resident->cover;
     if (!cover)
         return cudaSuccess;
-    *sent = (struct device_cover){resident->hidden, bitmask_bytes(cover->shape.width, 1), NULL, cover->grid, cover->black};
+    *sent = (struct device_cover){resident->hidden, bitmask_bytes(cover->shape.width, 1), NULL,
+                                  cover->grid, cover->black};
     if (!cover->colors)
         return cudaSuccess;
     struct color *colors = resident->colors + copy * color_count(cover);

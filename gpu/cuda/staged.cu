@@ -1,17 +1,18 @@
 #include "gpu/cuda/staged_phases.h"
 #include "gpu/stages/all.h"
 
-#define ROW_CASE(name) \
-    case STAGE_##name: \
+#define ROW_CASE(name)        \
+    case STAGE_##name:        \
         name##_row(&work, y); \
         break;
 
-#define TILE_CASE(name) \
-    case STAGE_##name: \
+#define TILE_CASE(name)     \
+    case STAGE_##name:      \
         name##_tile(&work); \
         return;
 
-static __device__ __forceinline__ void run_task(const staged_launch &launch, const bound_stage &stage, task task, uint8_t *scratch)
+static __device__ __forceinline__ void
+run_task(const staged_launch &launch, const bound_stage &stage, task task, uint8_t *scratch)
 {
     work work = {&stage, &launch.frame, task.left, task.right, task.top, task.bottom, scratch};
     switch (stage.kind) {
@@ -34,12 +35,15 @@ static __device__ __forceinline__ void run_task(const staged_launch &launch, con
     }
 }
 
-template <typename Type> static __device__ __forceinline__ void share(Type *shared, const Type *source)
+template <typename Type>
+static __device__ __forceinline__ void share(Type *shared, const Type *source)
 {
-    EACH_OF_TILE(at, sizeof(Type) / sizeof(uint32_t)) ((uint32_t *)shared)[at] = ((const uint32_t *)source)[at];
+    EACH_OF_TILE(at, sizeof(Type) / sizeof(uint32_t))
+    ((uint32_t *)shared)[at] = ((const uint32_t *)source)[at];
 }
 
-static __global__ __launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __grid_constant__ staged_launch launch)
+static __global__
+__launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __grid_constant__ staged_launch launch)
 {
     extern __shared__ chunk scratch[];
     __shared__ bound_stage stage;
@@ -71,5 +75,6 @@ static __global__ __launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __
 cudaError_t staged_launch_start(const staged_launch *launch, cudaStream_t stream)
 {
     void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel((const void *)staged_kernel, max(launch->task_count, 1u), CREW_THREADS, arguments, launch->scratch_bytes, stream);
+    return cudaLaunchKernel((const void *)staged_kernel, max(launch->task_count, 1u), CREW_THREADS,
+                            arguments, launch->scratch_bytes, stream);
 }

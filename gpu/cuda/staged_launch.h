@@ -2,7 +2,8 @@
  *
  * One launch runs a whole graph. Each block takes the next task, waits until the segments that it
  * reads are complete, and runs it. A task waits only for earlier ones, which are already running,
- * so this cannot deadlock; and the first rows are stored while later ones are still being fetched. */
+ * so this cannot deadlock; and the first rows are stored while later ones are still being fetched.
+ */
 #pragma once
 
 #include <cuda_runtime_api.h>

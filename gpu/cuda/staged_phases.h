@@ -12,13 +12,17 @@ PORTABLE uint32_t *segment_counts(const struct staged_launch *launch)
 }
 
 /* Whether this thread's share of what the task waits for is done. */
-PORTABLE bool task_may_start(const struct staged_launch *launch, struct task task, bool is_fetch, const struct segment_waits *waits)
+PORTABLE bool task_may_start(const struct staged_launch *launch, struct task task, bool is_fetch,
+                             const struct segment_waits *waits)
 {
     bool ready = true;
     if (is_fetch)
-        EACH_OF_TILE(once, 1) ready = task.fetches_before < load_counter(&launch->counters->fetched) + launch->fetches_in_flight;
+        EACH_OF_TILE(once, 1)
+        ready = task.fetches_before <
+                load_counter(&launch->counters->fetched) + launch->fetches_in_flight;
     for (int input = 0; !is_fetch && input < MAX_STAGE_INPUTS; input++) {
-        EACH_OF_TILE(at, waits->input[input].count) {
+        EACH_OF_TILE(at, waits->input[input].count)
+        {
             uint32_t segment = waits->input[input].first + (uint32_t)at;
             ready &= load_counter(&segment_counts(launch)[segment]) == launch->totals[segment];
         }
@@ -29,23 +33,28 @@ PORTABLE bool task_may_start(const struct staged_launch *launch, struct task tas
 PORTABLE size_t row_offset(const struct work *work, int y)
 {
     const struct plane_args *plane = &work->stage->args.plane;
-    return plane->layout.offset + (size_t)y * plane->layout.stride + (size_t)work->left * plane->unit.unit_samples * plane->type;
+    return plane->layout.offset + (size_t)y * plane->layout.stride +
+           (size_t)work->left * plane->unit.unit_samples * plane->type;
 }
 
 PORTABLE int tile_row_bytes(const struct work *work)
 {
-    return plane_units(work) * work->stage->args.plane.unit.unit_samples * work->stage->args.plane.type;
+    return plane_units(work) * work->stage->args.plane.unit.unit_samples *
+           work->stage->args.plane.type;
 }
 
-PORTABLE void hide_row(const struct work *work, const struct device_cover *cover, int row, uint8_t *packed)
+PORTABLE void hide_row(const struct work *work, const struct device_cover *cover, int row,
+                       uint8_t *packed)
 {
     const struct plane_args *plane = &work->stage->args.plane;
     const uint32_t y = (uint32_t)row * plane->unit.unit_height;
     const uint8_t *hidden = cover->hidden + (size_t)y * cover->row_bytes;
-    EACH(unit, plane_units(work)) {
+    EACH(unit, plane_units(work))
+    {
         const uint32_t x = (uint32_t)(work->left + unit) * plane->unit.unit_width;
         for (int place = 0; hidden[x / 8] >> x % 8 & 1 && place < plane->unit.unit_samples; place++)
-            put(packed, unit * plane->unit.unit_samples + place, plane->type, cover_value(cover, x, y, plane->unit.channel[place]), 65535);
+            put(packed, unit * plane->unit.unit_samples + place, plane->type,
+                cover_value(cover, x, y, plane->unit.channel[place]), 65535);
     }
     row_sync();
 }
@@ -58,9 +67,12 @@ PORTABLE void fetch_row(const struct work *work, const struct device_cover *cove
     const int chunks = (bytes + 15) / 16;
     const bool is_plain = work->stage->args.plane.views == 1;
     struct chunk *image = (struct chunk *)view_at(&work->stage->out[0], work->left, y);
-    struct chunk *packed = is_plain && !cover->hidden ? image : (struct chunk *)scratch_array(work, 0);
-    /* Only aligned chunks with some of the row in them are touched, so it stays inside the pages. */
-    EACH(at, chunks) {
+    struct chunk *packed =
+        is_plain && !cover->hidden ? image : (struct chunk *)scratch_array(work, 0);
+    /* Only aligned chunks with some of the row in them are touched, so it stays inside the pages.
+     */
+    EACH(at, chunks)
+    {
         struct chunk low = chunk_fetch(start - skew + 16 * at);
         struct chunk high = low;
         if (skew > 0 && 16 * (at + 1) - (int)skew < bytes)
@@ -82,10 +94,13 @@ PORTABLE void store_row(const struct work *work, int y)
     const int bytes = tile_row_bytes(work);
     const int chunks = (bytes + 15) / 16;
     pack_row(work, y, packed);
-    /* The rest of the last chunk is padding in the output, and must not be another task's pixels. */
+    /* The rest of the last chunk is padding in the output, and must not be another task's pixels.
+     */
     EACH(at, 16 * chunks - bytes) packed[bytes + at] = 0;
     row_sync();
-    EACH(at, chunks) chunk_store(work->frame->output + row_offset(work, y) + 16 * at, ((const struct chunk *)packed)[at]);
+    EACH(at, chunks)
+    chunk_store(work->frame->output + row_offset(work, y) + 16 * at,
+                ((const struct chunk *)packed)[at]);
 }
 
 /* By one thread, after the whole block has finished the task. Returns whether it was the last. */
@@ -103,9 +118,11 @@ PORTABLE bool task_finish(const struct staged_launch *launch, struct task task, 
 PORTABLE void job_finish(const struct staged_launch *launch)
 {
     fence_device();
-    EACH_OF_TILE(at, sizeof(struct staged_counters) / sizeof(uint32_t) + launch->segment_count) ((uint32_t *)launch->counters)[at] = 0;
+    EACH_OF_TILE(at, sizeof(struct staged_counters) / sizeof(uint32_t) + launch->segment_count)
+    ((uint32_t *)launch->counters)[at] = 0;
     tile_sync();
-    EACH_OF_TILE(once, 1) {
+    EACH_OF_TILE(once, 1)
+    {
         fence_system();
         *(volatile unsigned long long *)launch->report = 1ull << 63;
     }

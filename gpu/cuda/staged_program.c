@@ -43,7 +43,8 @@ static bool create_images(struct program *program, struct error *error)
         if (image->role == IMAGE_FOUND)
             program->images[index] = workspace->found[index].device;
         else
-            program->images[index] = image->data ? device_copy(image->data, bytes, 0, error) : device_filled(bytes, 0, error);
+            program->images[index] = image->data ? device_copy(image->data, bytes, 0, error)
+                                                 : device_filled(bytes, 0, error);
         if (!program->images[index])
             return false;
     }
@@ -62,8 +63,10 @@ static bool create_tables(struct program *program, struct error *error)
         stages[index] = schedule_bind(schedule, workspace->graph, index, program->images);
     launch->stages = device_copy(stages, workspace->graph->stage_count * sizeof *stages, 0, error);
     free(stages);
-    launch->waits = device_copy(schedule->waits, schedule->segment_count * sizeof *schedule->waits, 0, error);
-    launch->counters = device_filled(sizeof *launch->counters + schedule->segment_count * sizeof(uint32_t), 0, error);
+    launch->waits =
+        device_copy(schedule->waits, schedule->segment_count * sizeof *schedule->waits, 0, error);
+    launch->counters = device_filled(
+        sizeof *launch->counters + schedule->segment_count * sizeof(uint32_t), 0, error);
     program->list = device_filled(workspace->list.memory.size, 0, error);
     program->masks = device_filled(workspace->graph->mask_bytes, 0, error);
     return launch->stages && launch->waits && launch->counters && program->list && program->masks;
@@ -78,7 +81,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     program->launch.segment_count = options.workspace->schedule->segment_count;
     program->launch.scratch_bytes = (uint32_t)options.workspace->schedule->scratch_bytes;
     program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
-    if (create_images(program, error) && create_tables(program, error) && resident_cover_init(&program->cover, plan->cover, 1, error))
+    if (create_images(program, error) && create_tables(program, error) &&
+        resident_cover_init(&program->cover, plan->cover, 1, error))
         return program;
     destroy(program);
     return NULL;
@@ -116,7 +120,8 @@ static cudaError_t place_list(struct program *program, struct lane *lane)
     return send(program->list, list->memory.host, worklist_bytes(list, list->count), lane);
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job, struct error *error)
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
+                   struct error *error)
 {
     struct program *program = own;
     struct staged_launch *launch = &program->launch;
@@ -138,9 +143,13 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
 bool staged_program_warm(void *queue, struct error *error)
 {
     struct lane *lane = queue_begin(queue, 0);
-    struct staged_launch empty = {.report = lane->device_report, .counters = device_filled(sizeof(struct staged_counters), 0, error)};
+    struct staged_launch empty = {.report = lane->device_report,
+                                  .counters =
+                                      device_filled(sizeof(struct staged_counters), 0, error)};
     struct bus_bytes bytes;
-    bool good = empty.counters && cuda_check(staged_launch_start(&empty, lane->stream), "start a kernel", error) && cuda_engine.wait(queue, 0, &bytes, error);
+    bool good = empty.counters &&
+                cuda_check(staged_launch_start(&empty, lane->stream), "start a kernel", error) &&
+                cuda_engine.wait(queue, 0, &bytes, error);
     cudaFree(empty.counters);
     return good;
 }

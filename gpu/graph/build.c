@@ -26,7 +26,8 @@ static struct stage *new_stage(struct builder *builder, enum stage_kind kind, in
     return stage;
 }
 
-static int new_image(struct builder *builder, enum image_role role, int width, int height, enum sample_type type)
+static int new_image(struct builder *builder, enum image_role role, int width, int height,
+                     enum sample_type type)
 {
     struct graph *graph = builder->graph;
     graph->images[graph->image_count] = (struct image){
@@ -39,7 +40,8 @@ static int new_image(struct builder *builder, enum image_role role, int width, i
     return graph->image_count++;
 }
 
-struct stage *stage_add(struct builder *builder, enum stage_kind kind, int width, int height, int input, struct axis x, struct axis y)
+struct stage *stage_add(struct builder *builder, enum stage_kind kind, int width, int height,
+                        int input, struct axis x, struct axis y)
 {
     struct stage *stage = new_stage(builder, kind, width, height);
     const struct placement *source = &build_image(builder, input)->placement;
@@ -48,15 +50,18 @@ struct stage *stage_add(struct builder *builder, enum stage_kind kind, int width
         const struct axis *map = &stage->inputs[0].axis[axis];
         double pitch = source->pitch[axis] * map->from / map->to;
         stage->placement.pitch[axis] = pitch;
-        stage->placement.origin[axis] = source->origin[axis] + map->offset * source->pitch[axis] - map->first * pitch;
+        stage->placement.origin[axis] =
+            source->origin[axis] + map->offset * source->pitch[axis] - map->first * pitch;
     }
     return stage;
 }
 
-struct stage *stage_over(struct builder *builder, enum stage_kind kind, int input, int halo_x, int halo_y)
+struct stage *stage_over(struct builder *builder, enum stage_kind kind, int input, int halo_x,
+                         int halo_y)
 {
     const struct image *image = build_image(builder, input);
-    return stage_add(builder, kind, image->size[0], image->size[1], input, axis_with_halo(halo_x), axis_with_halo(halo_y));
+    return stage_add(builder, kind, image->size[0], image->size[1], input, axis_with_halo(halo_x),
+                     axis_with_halo(halo_y));
 }
 
 void stage_read(struct stage *stage, int image, struct axis x, struct axis y)
@@ -79,7 +84,8 @@ void stage_use_mask(struct builder *builder, struct stage *stage, unsigned chann
     }
 }
 
-int stage_write_other(struct builder *builder, struct stage *stage, enum image_role role, int width, int height, enum sample_type type)
+int stage_write_other(struct builder *builder, struct stage *stage, enum image_role role, int width,
+                      int height, enum sample_type type)
 {
     int index = new_image(builder, role, width, height, type);
     builder->graph->images[index].producer = (int)(stage - builder->graph->stages);
@@ -115,10 +121,13 @@ void *image_data(const struct builder *builder, int image, int row)
     return build_image(builder, image)->data + (size_t)row * build_image(builder, image)->stride;
 }
 
-static int image_filled(struct builder *builder, const struct image_shape *shape, unsigned channel, float value, bool is_one_row)
+static int image_filled(struct builder *builder, const struct image_shape *shape, unsigned channel,
+                        float value, bool is_one_row)
 {
-    int steps[] = {channel_step(shape->format, channel, 0), channel_step(shape->format, channel, 1)};
-    int index = image_kept(builder, (int)divide_up(shape->width, steps[0]), (int)divide_up(shape->height, steps[1]), shape->format->sample);
+    int steps[] = {channel_step(shape->format, channel, 0),
+                   channel_step(shape->format, channel, 1)};
+    int index = image_kept(builder, (int)divide_up(shape->width, steps[0]),
+                           (int)divide_up(shape->height, steps[1]), shape->format->sample);
     struct image *image = &builder->graph->images[index];
     image->is_one_row = is_one_row;
     image->placement = build_image(builder, builder->picture.channel[0])->placement;
@@ -131,7 +140,8 @@ static int image_filled(struct builder *builder, const struct image_shape *shape
     return index;
 }
 
-int image_flat(struct builder *builder, const struct image_shape *shape, unsigned channel, float value)
+int image_flat(struct builder *builder, const struct image_shape *shape, unsigned channel,
+               float value)
 {
     return image_filled(builder, shape, channel, value, true);
 }
@@ -150,17 +160,21 @@ static void add_level(struct builder *builder, struct level level)
     graph->mask_bytes += round_up(bitmask_bytes(level.width, level.height) + 4, RUN_BYTES);
 }
 
-void picture_reshape(struct builder *builder, struct image_shape shape, struct axis x, struct axis y)
+void picture_reshape(struct builder *builder, struct image_shape shape, struct axis x,
+                     struct axis y)
 {
     const struct image_shape before = builder->picture.shape;
     const struct format *format = shape.format;
-    bool moves = x.from != x.to || y.from != y.to || shape.width != before.width || shape.height != before.height;
+    bool moves = x.from != x.to || y.from != y.to || shape.width != before.width ||
+                 shape.height != before.height;
     builder->picture.shape = shape;
-    if (builder->is_background || (!moves && format->group_width <= before.format->group_width && format->group_height <= before.format->group_height))
+    if (builder->is_background || (!moves && format->group_width <= before.format->group_width &&
+                                   format->group_height <= before.format->group_height))
         return;
     add_level(builder, (struct level){.axis = {x, y}});
     /* A pixel joins the mask for any part of it, and then its group; chroma may lag by another. */
-    const struct placement *placement = &build_image(builder, builder->picture.channel[0])->placement;
+    const struct placement *placement =
+        &build_image(builder, builder->picture.channel[0])->placement;
     for (int axis = 0; axis < 2; axis++)
         builder->slack[axis] += placement->pitch[axis] * (format->model == MODEL_YUV ? 4 : 1);
 }
@@ -171,31 +185,38 @@ void picture_fold(struct builder *builder, struct image_shape shape)
     add_level(builder, (struct level){.is_folded = true});
 }
 
-struct report *report_add(struct builder *builder, const struct op_class *op, const void *params, size_t size)
+struct report *report_add(struct builder *builder, const struct op_class *op, const void *params,
+                          size_t size)
 {
     struct report *report = &builder->graph->reports[builder->graph->report_count++];
-    *report = (struct report){.op = op, .shape = builder->picture.shape, .level = builder->graph->level_count - 1};
+    *report = (struct report){
+        .op = op, .shape = builder->picture.shape, .level = builder->graph->level_count - 1};
     text_copy(report->key, sizeof report->key, builder->name);
     memcpy(report->params, params, size);
     return report;
 }
 
 /* Starts the stage for one plane, and lists its channels, each once, in `channels`. */
-static struct stage *plane_stage(struct builder *builder, enum stage_kind kind, const struct image_layout *layout, unsigned plane, unsigned *channels)
+static struct stage *plane_stage(struct builder *builder, enum stage_kind kind,
+                                 const struct image_layout *layout, unsigned plane,
+                                 unsigned *channels)
 {
     const struct format *format = layout->shape.format;
     const struct plane_format *unit = &format->plane[plane];
     struct plane_args args = {layout->plane[plane], *unit, plane, format->sample};
-    struct stage *stage = new_stage(builder, kind, (int)divide_up(layout->shape.width, unit->unit_width), (int)layout->plane[plane].rows);
+    struct stage *stage =
+        new_stage(builder, kind, (int)divide_up(layout->shape.width, unit->unit_width),
+                  (int)layout->plane[plane].rows);
     for (unsigned place = 0; place < unit->unit_samples; place++) {
         unsigned view = 0;
         while (view < args.views && channels[view] != unit->channel[place])
             view++;
         args.view_of[place] = (uint8_t)view;
         channels[view] = unit->channel[place];
-        args.views += view == args.views;
-        if (view < place)
+        if (view < args.views)
             args.doubled_view = (uint8_t)(view + 1);
+        else
+            args.views++;
     }
     stage->args.plane = args;
     /* An array for each view, and one for the packed row. */
@@ -212,17 +233,21 @@ void build_fetch(struct builder *builder, const struct image_layout *input)
         unsigned channels[MAX_CHANNELS] = {0};
         struct stage *stage = plane_stage(builder, STAGE_fetch, input, plane, channels);
         stage->arrays = 1;
-        stage->placement = (struct placement){.pitch = {format->plane[plane].unit_width, format->plane[plane].unit_height}};
+        stage->placement = (struct placement){
+            .pitch = {format->plane[plane].unit_width, format->plane[plane].unit_height}};
         for (unsigned view = 0; view < stage->args.plane.views; view++) {
             int step = channel_step(format, channels[view], 0);
-            int image = stage_write_other(builder, stage, IMAGE_WORK, (int)divide_up(input->shape.width, step), stage->size[1], format->sample);
+            int image = stage_write_other(builder, stage, IMAGE_WORK,
+                                          (int)divide_up(input->shape.width, step), stage->size[1],
+                                          format->sample);
             builder->graph->images[image].placement.pitch[0] = step;
             builder->picture.channel[channels[view]] = image;
         }
     }
 }
 
-bool build_store(struct builder *builder, const struct image_layout *output, const struct picture *kept)
+bool build_store(struct builder *builder, const struct image_layout *output,
+                 const struct picture *kept)
 {
     const struct format *format = output->shape.format;
     enum outside outside = builder->graph->outside;
@@ -235,7 +260,8 @@ bool build_store(struct builder *builder, const struct image_layout *output, con
             unsigned channel = channels[index % views];
             int image = (index < views ? &builder->picture : kept)->channel[channel];
             if (index >= views && outside != OUTSIDE_KEEP)
-                image = image_filled(builder, &output->shape, channel, black.channel[channel], outside == OUTSIDE_CLEAR);
+                image = image_filled(builder, &output->shape, channel, black.channel[channel],
+                                     outside == OUTSIDE_CLEAR);
             if (image == NO_IMAGE)
                 return false;
             int samples = format->plane[plane].unit_width / channel_step(format, channel, 0);

@@ -35,10 +35,12 @@ static inline const struct image *build_image(const struct builder *builder, int
 int channel_step(const struct format *format, unsigned channel, int axis);
 
 /* Starts a stage of the given size, over its first input. Its outputs have the picture's range. */
-struct stage *stage_add(struct builder *builder, enum stage_kind kind, int width, int height, int input, struct axis x, struct axis y);
+struct stage *stage_add(struct builder *builder, enum stage_kind kind, int width, int height,
+                        int input, struct axis x, struct axis y);
 
 /* The same on the input's own grid. */
-struct stage *stage_over(struct builder *builder, enum stage_kind kind, int input, int halo_x, int halo_y);
+struct stage *stage_over(struct builder *builder, enum stage_kind kind, int input, int halo_x,
+                         int halo_y);
 
 void stage_read(struct stage *stage, int image, struct axis x, struct axis y);
 void stage_use_scratch(struct stage *stage, int arrays, int element_bytes);
@@ -48,7 +50,8 @@ void stage_use_mask(struct builder *builder, struct stage *stage, unsigned chann
 
 /* Adds an output of the stage's size, or of any other. */
 int stage_write(struct builder *builder, struct stage *stage, enum sample_type type);
-int stage_write_other(struct builder *builder, struct stage *stage, enum image_role role, int width, int height, enum sample_type type);
+int stage_write_other(struct builder *builder, struct stage *stage, enum image_role role, int width,
+                      int height, enum sample_type type);
 
 /* An image that starts as zero and lasts from frame to frame. */
 int image_kept(struct builder *builder, int width, int height, enum sample_type type);
@@ -58,15 +61,19 @@ int image_constant(struct builder *builder, int width, int height, enum sample_t
 void *image_data(const struct builder *builder, int image, int row);
 
 /* One value all over one channel of `shape`, which has the picture's size. NO_IMAGE as above. */
-int image_flat(struct builder *builder, const struct image_shape *shape, unsigned channel, float value);
+int image_flat(struct builder *builder, const struct image_shape *shape, unsigned channel,
+               float value);
 
 /* Gives the picture a new size or format, and has the mask follow. Its channels are already set. */
-void picture_reshape(struct builder *builder, struct image_shape shape, struct axis x, struct axis y);
+void picture_reshape(struct builder *builder, struct image_shape shape, struct axis x,
+                     struct axis y);
 void picture_fold(struct builder *builder, struct image_shape shape);
 
 /* Copies `params`, which hold no pointers. */
-struct report *report_add(struct builder *builder, const struct op_class *op, const void *params, size_t size);
+struct report *report_add(struct builder *builder, const struct op_class *op, const void *params,
+                          size_t size);
 
 /* The first stages of every graph, and the last. */
 void build_fetch(struct builder *builder, const struct image_layout *input);
-bool build_store(struct builder *builder, const struct image_layout *output, const struct picture *kept);
+bool build_store(struct builder *builder, const struct image_layout *output,
+                 const struct picture *kept);

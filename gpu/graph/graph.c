@@ -21,7 +21,8 @@ struct span axis_sources(const struct axis *axis, struct span outputs, int side)
     return (struct span){(int)MIN(MAX(begin, 0), side - 1), (int)MIN(end, side)};
 }
 
-struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis, struct span outputs)
+struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis,
+                          struct span outputs)
 {
     const struct image *image = &graph->images[input->image];
     int side = graph->stages[image->producer].size[axis];
@@ -44,11 +45,13 @@ static void widen_need(struct stage *stage, int axis, struct span window, double
     stage->reach[axis] = fmax(stage->reach[axis], reach);
 }
 
-static void pass_need_on(struct graph *graph, const struct stage *stage, const struct stage_input *input)
+static void pass_need_on(struct graph *graph, const struct stage *stage,
+                         const struct stage_input *input)
 {
     struct stage *producer = &graph->stages[graph->images[input->image].producer];
     /* `keep` shows a store's second half of inputs everywhere; the rest only under its mask. */
-    bool is_background = stage->kind == STAGE_store && input - stage->inputs >= stage->input_count / 2;
+    bool is_background =
+        stage->kind == STAGE_store && input - stage->inputs >= stage->input_count / 2;
     for (int axis = 0; axis < 2; axis++) {
         const struct axis *map = &input->axis[axis];
         double pitch = graph->images[input->image].placement.pitch[axis];

@@ -99,7 +99,7 @@ struct report {
     struct image_shape shape;
     int level;
     int found[2 * MAX_CHANNELS]; /* images */
-    _Alignas(double) char params[32];
+    uint64_t params[4];
     size_t work_bytes; /* of zeroed host memory for it to use */
     size_t text_bytes; /* the most that it writes */
 };
@@ -123,11 +123,13 @@ void graph_find_needs(struct graph *graph);
 
 static inline bool stage_is_needed(const struct stage *stage)
 {
-    return stage->window[0].begin < stage->window[0].end && stage->window[1].begin < stage->window[1].end;
+    return stage->window[0].begin < stage->window[0].end &&
+           stage->window[1].begin < stage->window[1].end;
 }
 
 /* The rows or columns of the input's producer that some outputs wait for. */
-struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis, struct span outputs);
+struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis,
+                          struct span outputs);
 
 static inline size_t image_bytes(const struct image *image)
 {

@@ -3,7 +3,8 @@
 #include <string.h>
 
 /* A pixel is set when any that it covers is. */
-static void map_row(uint64_t *row, uint32_t width, const uint64_t *source, uint32_t source_width, const struct axis *axis)
+static void map_row(uint64_t *row, uint32_t width, const uint64_t *source, uint32_t source_width,
+                    const struct axis *axis)
 {
     int64_t count = (axis->end ? axis->end : (int)width) - axis->first;
     uint32_t left = 0;
@@ -11,16 +12,19 @@ static void map_row(uint64_t *row, uint32_t width, const uint64_t *source, uint3
     while (bits_next_run(source, source_width, &left, &right)) {
         int64_t begin = ((int64_t)left - axis->offset) * axis->to / axis->from;
         int64_t end = (((int64_t)right - axis->offset) * axis->to + axis->from - 1) / axis->from;
-        bits_set(row, (uint32_t)(axis->first + MIN(begin, count)), (uint32_t)(axis->first + MIN(end, count)));
+        bits_set(row, (uint32_t)(axis->first + MIN(begin, count)),
+                 (uint32_t)(axis->first + MIN(end, count)));
     }
 }
 
-VECTORISED static void map_mask(struct bitmask *mask, const struct bitmask *source, const struct level *level)
+VECTORISED static void map_mask(struct bitmask *mask, const struct bitmask *source,
+                                const struct level *level)
 {
     struct span last = {0, 0};
     bitmask_clear(mask);
     for (int y = 0; y < (int)mask->height; y++) {
-        struct span rows = axis_sources(&level->axis[1], (struct span){y, y + 1}, (int)source->height);
+        struct span rows =
+            axis_sources(&level->axis[1], (struct span){y, y + 1}, (int)source->height);
         uint64_t *row = bitmask_row(mask, y);
         if (y > 0 && rows.begin == last.begin && rows.end == last.end) {
             memcpy(row, row - mask->stride, mask->stride * sizeof *row);

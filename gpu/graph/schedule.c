@@ -19,7 +19,8 @@ static uint32_t array_bytes(const struct stage *stage, int columns)
 
 static size_t scratch_bytes(const struct stage *stage, int columns)
 {
-    return MAX((size_t)CREW_ROWS * stage->arrays * array_bytes(stage, columns), (size_t)stage->tile_bytes);
+    return MAX((size_t)CREW_ROWS * stage->arrays * array_bytes(stage, columns),
+               (size_t)stage->tile_bytes);
 }
 
 static struct stage_tiles size_tiles(const struct stage *stage, const struct tiling *tiling)
@@ -28,8 +29,10 @@ static struct stage_tiles size_tiles(const struct stage *stage, const struct til
     if (stage->kind == STAGE_fetch || stage->kind == STAGE_store)
         tiles.alignment = stage->element_bytes % 2 ? RUN_BYTES : STRETCH;
     if (stage->kind == STAGE_fetch && tiling->fetch_bytes > 0)
-        tiles.columns = (int)MAX(tiling->fetch_bytes / stage->element_bytes / RUN_BYTES, 1) * RUN_BYTES;
-    while (tiles.columns > tiles.alignment && scratch_bytes(stage, tiles.columns) > tiling->scratch_bytes)
+        tiles.columns =
+            (int)MAX(tiling->fetch_bytes / stage->element_bytes / RUN_BYTES, 1) * RUN_BYTES;
+    while (tiles.columns > tiles.alignment &&
+           scratch_bytes(stage, tiles.columns) > tiling->scratch_bytes)
         tiles.columns /= 2;
     if (stage->tile_columns > 0)
         tiles.columns = tiles.alignment = stage->tile_columns;
@@ -42,7 +45,8 @@ static void keep_rows(struct sorter *sorter, int index, int oldest)
 {
     const struct image *image = &sorter->graph->images[index];
     uint32_t *rows = &sorter->schedule->image_rows[index];
-    while (*rows < (uint32_t)image->size[1] && (int)*rows < sorter->rows_done[image->producer] - oldest)
+    while (*rows < (uint32_t)image->size[1] &&
+           (int)*rows < sorter->rows_done[image->producer] - oldest)
         *rows = MIN(2 * *rows, (uint32_t)image->size[1]);
 }
 
@@ -54,7 +58,9 @@ static void add_band(struct sorter *sorter, int index)
     const struct stage *stage = &graph->stages[index];
     struct schedule *schedule = sorter->schedule;
     int top = sorter->rows_done[index];
-    struct segment segment = {index, {top, MIN(top + stage->band_rows, stage->size[1])}, schedule->tiles[index].first_segment + top / stage->band_rows};
+    struct segment segment = {index,
+                              {top, MIN(top + stage->band_rows, stage->size[1])},
+                              schedule->tiles[index].first_segment + top / stage->band_rows};
     struct span sources[MAX_STAGE_INPUTS] = {{0}};
     for (int at = 0; at < stage->input_count; at++) {
         int source = graph->images[stage->inputs[at].image].producer;
@@ -62,11 +68,15 @@ static void add_band(struct sorter *sorter, int index)
             continue;
         const struct stage *producer = &graph->stages[source];
         sources[at] = stage_sources(graph, &stage->inputs[at], 1, segment.rows);
-        int lead = producer->kind == STAGE_fetch ? (int)(sorter->tiling->lead_bytes / producer->args.plane.layout.row_bytes) : 0;
+        int lead = producer->kind == STAGE_fetch
+                       ? (int)(sorter->tiling->lead_bytes / producer->args.plane.layout.row_bytes)
+                       : 0;
         add_rows(sorter, source, sources[at].end + lead);
         uint32_t first = sources[at].begin / producer->band_rows;
-        schedule->waits[segment.number].input[at].first = schedule->tiles[source].first_segment + first;
-        schedule->waits[segment.number].input[at].count = divide_up(sources[at].end, producer->band_rows) - first;
+        schedule->waits[segment.number].input[at].first =
+            schedule->tiles[source].first_segment + first;
+        schedule->waits[segment.number].input[at].count =
+            divide_up(sources[at].end, producer->band_rows) - first;
     }
     sorter->rows_done[index] = segment.rows.end;
     for (int at = 0; at < stage->input_count; at++)
@@ -75,7 +85,8 @@ static void add_band(struct sorter *sorter, int index)
     for (int at = 0; at < stage->output_count; at++)
         keep_rows(sorter, stage->outputs[at], top);
     schedule->order[schedule->length++] = segment;
-    schedule->most_tasks += divide_up(stage->size[0], schedule->tiles[index].alignment) / 2 + divide_up(stage->size[0], schedule->tiles[index].columns);
+    schedule->most_tasks += divide_up(stage->size[0], schedule->tiles[index].alignment) / 2 +
+                            divide_up(stage->size[0], schedule->tiles[index].columns);
 }
 
 /* Adds a stage's bands up to a row, each right after what it needs. */
@@ -97,7 +108,8 @@ static void sort_segments(struct sorter *sorter)
                 add_rows(sorter, index, graph->stages[index].size[1] * step / steps);
 }
 
-struct schedule *schedule_create(const struct graph *graph, const struct tiling *tiling, struct error *error)
+struct schedule *schedule_create(const struct graph *graph, const struct tiling *tiling,
+                                 struct error *error)
 {
     struct schedule *schedule = allocate(1, sizeof *schedule, error);
     if (!schedule)
@@ -108,7 +120,8 @@ struct schedule *schedule_create(const struct graph *graph, const struct tiling 
         schedule->tiles[index] = size_tiles(stage, tiling);
         schedule->tiles[index].first_segment = schedule->segment_count;
         schedule->segment_count += divide_up(stage->size[1], stage->band_rows);
-        schedule->scratch_bytes = MAX(schedule->scratch_bytes, scratch_bytes(stage, schedule->tiles[index].columns));
+        schedule->scratch_bytes =
+            MAX(schedule->scratch_bytes, scratch_bytes(stage, schedule->tiles[index].columns));
         sorter.rows_done[index] = stage->window[1].begin / stage->band_rows * stage->band_rows;
     }
     for (int index = 0; index < graph->image_count; index++) {
@@ -136,14 +149,18 @@ void schedule_destroy(struct schedule *schedule)
     free(schedule);
 }
 
-static struct view bind_image(const struct schedule *schedule, const struct graph *graph, int index, uint8_t *const *addresses)
+static struct view bind_image(const struct schedule *schedule, const struct graph *graph, int index,
+                              uint8_t *const *addresses)
 {
     const struct image *image = &graph->images[index];
     uint32_t rows = schedule->image_rows[index];
-    return (struct view){addresses[index], image->stride, rows < (uint32_t)image->size[1] ? rows - 1 : UINT32_MAX, image->size[0], image->size[1], image->type};
+    return (struct view){
+        addresses[index], image->stride,  rows < (uint32_t)image->size[1] ? rows - 1 : UINT32_MAX,
+        image->size[0],   image->size[1], image->type};
 }
 
-struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph, int stage, uint8_t *const *addresses)
+struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph,
+                                 int stage, uint8_t *const *addresses)
 {
     const struct stage *planned = &graph->stages[stage];
     const struct level *level = &graph->levels[planned->level];
@@ -152,7 +169,8 @@ struct bound_stage schedule_bind(const struct schedule *schedule, const struct g
         .full_scale = planned->full_scale,
         .array_bytes = schedule->tiles[stage].array_bytes,
         .arrays = (uint32_t)planned->arrays,
-        .mask = {level->offset, bitmask_bytes(level->width, 1), planned->mask_shift[0], planned->mask_shift[1]},
+        .mask = {level->offset, bitmask_bytes(level->width, 1), planned->mask_shift[0],
+                 planned->mask_shift[1]},
         .args = planned->args,
     };
     for (int index = 0; index < planned->input_count; index++)

@@ -44,8 +44,10 @@ struct schedule {
     size_t scratch_bytes;
 };
 
-struct schedule *schedule_create(const struct graph *graph, const struct tiling *tiling, struct error *error);
+struct schedule *schedule_create(const struct graph *graph, const struct tiling *tiling,
+                                 struct error *error);
 void schedule_destroy(struct schedule *schedule);
 
 /* Fills in the stage's addresses, given each image's. */
-struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph, int stage, uint8_t *const *addresses);
+struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph,
+                                 int stage, uint8_t *const *addresses);

@@ -4,7 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELL_WIDTH = 32, CELL_HEIGHT = 8, ROW_WORDS = IMAGE_MAX_SIDE / CELL_WIDTH / 64 };
+enum {
+    CELL_WIDTH = 32,
+    CELL_HEIGHT = 8,
+    ROW_WORDS = IMAGE_MAX_SIDE / CELL_WIDTH / 64
+};
 
 /* How a stage's rows and columns lie on a map of cells: sample i starts at origin + i * pitch
  * pixels, and is needed within `reach` of a cell that is set. */
@@ -16,16 +20,21 @@ struct demand {
 
 static bool cells_init(struct bitmask *cells, const struct level *level, struct error *error)
 {
-    return bitmask_init(cells, divide_up(level->width, CELL_WIDTH), divide_up(level->height, CELL_HEIGHT), error);
+    return bitmask_init(cells, divide_up(level->width, CELL_WIDTH),
+                        divide_up(level->height, CELL_HEIGHT), error);
 }
 
-bool worklist_init(struct worklist *list, const struct graph *graph, const struct schedule *schedule, uint32_t slots, const struct allocator *allocator, struct error *error)
+bool worklist_init(struct worklist *list, const struct graph *graph,
+                   const struct schedule *schedule, uint32_t slots,
+                   const struct allocator *allocator, struct error *error)
 {
     const struct level *output = &graph->levels[graph->level_count - 1];
     size_t totals_bytes = round_up(schedule->segment_count * sizeof(uint32_t), sizeof(struct task));
     *list = (struct worklist){.graph = graph, .schedule = schedule, .allocator = allocator};
     list->stale_cells = allocate(slots, sizeof *list->stale_cells, error);
-    if (!list->stale_cells || !allocator->allocate(&list->memory, totals_bytes + schedule->most_tasks * sizeof(struct task), error))
+    if (!list->stale_cells ||
+        !allocator->allocate(&list->memory,
+                             totals_bytes + schedule->most_tasks * sizeof(struct task), error))
         return false;
     list->totals = memset(list->memory.host, 0, totals_bytes);
     list->tasks = (struct task *)(list->memory.host + totals_bytes);
@@ -34,7 +43,9 @@ bool worklist_init(struct worklist *list, const struct graph *graph, const struc
             return false;
         bitmask_fill(&list->stale_cells[list->slots]);
     }
-    return cells_init(&list->camera_cells, &graph->levels[0], error) && cells_init(&list->output_cells, output, error) && cells_init(&list->stored_cells, output, error);
+    return cells_init(&list->camera_cells, &graph->levels[0], error) &&
+           cells_init(&list->output_cells, output, error) &&
+           cells_init(&list->stored_cells, output, error);
 }
 
 void worklist_finish(struct worklist *list)
@@ -49,9 +60,12 @@ void worklist_finish(struct worklist *list)
     bitmask_finish(&list->stored_cells);
 }
 
-VECTORISED static void find_cells(struct bitmask *cells, const struct bitmask *mask, const struct outline *outline)
+VECTORISED static void find_cells(struct bitmask *cells, const struct bitmask *mask,
+                                  const struct outline *outline)
 {
-    enum { COLUMN_CELLS = OUTLINE_COLUMN_PIXELS / CELL_WIDTH };
+    enum {
+        COLUMN_CELLS = OUTLINE_COLUMN_PIXELS / CELL_WIDTH
+    };
     typedef uint32_t cell_bits __attribute__((may_alias));
     bitmask_clear(cells);
     for (uint32_t row = 0; row < cells->height; row++) {
@@ -65,14 +79,17 @@ VECTORISED static void find_cells(struct bitmask *cells, const struct bitmask *m
             uint32_t any[COLUMN_CELLS] = {0};
             for (uint32_t y = top; y < bottom; y++)
                 for (size_t cell = 0; cell < COLUMN_CELLS; cell++)
-                    any[cell] |= ((const cell_bits *)bitmask_row(mask, y))[column * COLUMN_CELLS + cell];
+                    any[cell] |=
+                        ((const cell_bits *)bitmask_row(mask, y))[column * COLUMN_CELLS + cell];
             for (size_t cell = 0; cell < COLUMN_CELLS; cell++)
                 ((uint8_t *)bitmask_row(cells, row))[column] |= (uint8_t)((any[cell] != 0) << cell);
         }
     }
 }
 
-void worklist_set_masks(struct worklist *list, const struct bitmask *camera, const struct outline *camera_outline, const struct bitmask *output, const struct outline *output_outline)
+void worklist_set_masks(struct worklist *list, const struct bitmask *camera,
+                        const struct outline *camera_outline, const struct bitmask *output,
+                        const struct outline *output_outline)
 {
     find_cells(&list->camera_cells, camera, camera_outline);
     if (list->graph->level_count == 1)
@@ -86,22 +103,33 @@ static struct demand demand_of(const struct worklist *list, const struct stage *
 {
     if (stage->kind == STAGE_store) {
         const struct plane_format *unit = &stage->args.plane.unit;
-        return (struct demand){&list->stored_cells, {.pitch = {unit->unit_width, unit->unit_height}}};
+        return (struct demand){&list->stored_cells,
+                               {.pitch = {unit->unit_width, unit->unit_height}}};
     }
-    return (struct demand){isinf(stage->reach[0]) ? NULL : &list->camera_cells, stage->placement, {stage->reach[0], stage->reach[1]}};
+    return (struct demand){isinf(stage->reach[0]) ? NULL : &list->camera_cells,
+                           stage->placement,
+                           {stage->reach[0], stage->reach[1]}};
 }
 
-static void add_tasks(struct worklist *list, const struct segment *segment, struct span columns, uint32_t *fetches)
+static void add_tasks(struct worklist *list, const struct segment *segment, struct span columns,
+                      uint32_t *fetches)
 {
     const struct stage *stage = &list->graph->stages[segment->stage];
     int most = list->schedule->tiles[segment->stage].columns;
     int end = MIN(columns.end, (int)round_up(stage->size[0], STRETCH));
     for (int left = columns.begin; left < end; left += most) {
-        list->tasks[list->count++] = (struct task){left, MIN(left + most, end), segment->rows.begin, segment->rows.end, segment->number, segment->stage, *fetches};
+        list->tasks[list->count++] = (struct task){left,
+                                                   MIN(left + most, end),
+                                                   segment->rows.begin,
+                                                   segment->rows.end,
+                                                   segment->number,
+                                                   segment->stage,
+                                                   *fetches};
         list->totals[segment->number]++;
         *fetches += stage->kind == STAGE_fetch;
     }
-    uint64_t bytes = (uint64_t)MAX(MIN(end, stage->size[0]) - columns.begin, 0) * stage->element_bytes * (segment->rows.end - segment->rows.begin);
+    uint64_t bytes = (uint64_t)MAX(MIN(end, stage->size[0]) - columns.begin, 0) *
+                     stage->element_bytes * (segment->rows.end - segment->rows.begin);
     list->bytes_fetched += stage->kind == STAGE_fetch ? bytes : 0;
     list->bytes_stored += stage->kind == STAGE_store ? bytes : 0;
 }
@@ -126,7 +154,10 @@ static void add_segment(struct worklist *list, const struct segment *segment, ui
     struct demand demand = demand_of(list, stage);
     list->totals[segment->number] = 0;
     if (!demand.cells) {
-        add_tasks(list, segment, (struct span){window.begin & -alignment, (window.end + alignment - 1) & -alignment}, fetches);
+        add_tasks(
+            list, segment,
+            (struct span){window.begin & -alignment, (window.end + alignment - 1) & -alignment},
+            fetches);
         return;
     }
     uint64_t any[ROW_WORDS] = {0};
@@ -136,8 +167,10 @@ static void add_segment(struct worklist *list, const struct segment *segment, ui
     uint32_t left = 0;
     uint32_t right = 0;
     while (bits_next_run(any, demand.cells->width, &left, &right)) {
-        double first = ((double)left * CELL_WIDTH - demand.reach[0] - demand.placement.origin[0]) * scale;
-        double last = ((double)right * CELL_WIDTH + demand.reach[0] - demand.placement.origin[0]) * scale;
+        double first =
+            ((double)left * CELL_WIDTH - demand.reach[0] - demand.placement.origin[0]) * scale;
+        double last =
+            ((double)right * CELL_WIDTH + demand.reach[0] - demand.placement.origin[0]) * scale;
         if (last <= window.begin || first >= window.end)
             continue;
         int begin = (int)MAX(first, window.begin) & -alignment;
@@ -150,13 +183,15 @@ static void add_segment(struct worklist *list, const struct segment *segment, ui
     add_tasks(list, segment, pending, fetches);
 }
 
-/* The rule of gpu/stale.h, on whole words. Returns whether other cells are to be stored than last. */
+/* The rule of gpu/stale.h, on whole words. Returns whether other cells are to be stored than last.
+ */
 static bool advance_stale(struct worklist *list, uint32_t slot)
 {
     enum outside outside = list->graph->outside;
     struct bitmask *stale = &list->stale_cells[slot];
     bitmask_combine(stale, &list->output_cells, COMBINE_OR);
-    bool differs = memcmp(stale->words, list->stored_cells.words, bitmask_bytes(stale->width, stale->height)) != 0;
+    bool differs = memcmp(stale->words, list->stored_cells.words,
+                          bitmask_bytes(stale->width, stale->height)) != 0;
     bitmask_copy(&list->stored_cells, stale);
     for (uint32_t other = 0; outside == OUTSIDE_HOLD && other < list->slots; other++)
         bitmask_combine(&list->stale_cells[other], &list->output_cells, COMBINE_OR);

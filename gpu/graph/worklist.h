@@ -31,11 +31,15 @@ struct worklist {
 };
 
 /* Finish it even if this fails. */
-bool worklist_init(struct worklist *list, const struct graph *graph, const struct schedule *schedule, uint32_t slots, const struct allocator *allocator, struct error *error);
+bool worklist_init(struct worklist *list, const struct graph *graph,
+                   const struct schedule *schedule, uint32_t slots,
+                   const struct allocator *allocator, struct error *error);
 void worklist_finish(struct worklist *list);
 
 /* After the masks have changed. */
-void worklist_set_masks(struct worklist *list, const struct bitmask *camera, const struct outline *camera_outline, const struct bitmask *output, const struct outline *output_outline);
+void worklist_set_masks(struct worklist *list, const struct bitmask *camera,
+                        const struct outline *camera_outline, const struct bitmask *output,
+                        const struct outline *output_outline);
 
 /* Brings the list up to date for a job that writes this slot. */
 void worklist_prepare(struct worklist *list, uint32_t slot);

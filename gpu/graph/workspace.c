@@ -6,20 +6,26 @@
 #include "gpu/graph/levels.h"
 #include "gpu/ops/op.h"
 
-static bool allocate_zeroed(const struct allocator *allocator, struct mapping *mapping, size_t size, struct error *error)
+static bool allocate_zeroed(const struct allocator *allocator, struct mapping *mapping, size_t size,
+                            struct error *error)
 {
     return allocator->allocate(mapping, size, error) && memset(mapping->host, 0, size);
 }
 
-bool workspace_init(struct workspace *workspace, const struct graph *graph, const struct tiling *tiling, uint32_t slots, const struct allocator *allocator, struct error *error)
+bool workspace_init(struct workspace *workspace, const struct graph *graph,
+                    const struct tiling *tiling, uint32_t slots, const struct allocator *allocator,
+                    struct error *error)
 {
     *workspace = (struct workspace){graph, allocator, schedule_create(graph, tiling, error)};
     workspace->found = allocate(graph->image_count, sizeof *workspace->found, error);
-    bool good = workspace->schedule && workspace->found &&
-                worklist_init(&workspace->list, graph, workspace->schedule, slots, allocator, error) &&
-                allocate_zeroed(allocator, &workspace->masks, graph->mask_bytes, error);
+    bool good =
+        workspace->schedule && workspace->found &&
+        worklist_init(&workspace->list, graph, workspace->schedule, slots, allocator, error) &&
+        allocate_zeroed(allocator, &workspace->masks, graph->mask_bytes, error);
     for (int index = 0; good && index < graph->image_count; index++)
-        good = graph->images[index].role != IMAGE_FOUND || allocate_zeroed(allocator, &workspace->found[index], image_bytes(&graph->images[index]), error);
+        good = graph->images[index].role != IMAGE_FOUND ||
+               allocate_zeroed(allocator, &workspace->found[index],
+                               image_bytes(&graph->images[index]), error);
     for (int index = 0; good && index < graph->report_count; index++) {
         workspace->report_work[index] = allocate(graph->reports[index].work_bytes, 1, error);
         good = workspace->report_work[index] != NULL;
@@ -46,18 +52,28 @@ void workspace_report(struct workspace *workspace, struct results *results)
     const struct graph *graph = workspace->graph;
     for (int index = 0; index < graph->report_count; index++) {
         const struct report *report = &graph->reports[index];
-        struct findings findings = {report, .mask = level_mask(graph, workspace->masks.host, report->level), .work = workspace->report_work[index]};
+        struct findings findings = {report,
+                                    .mask = level_mask(graph, workspace->masks.host, report->level),
+                                    .work = workspace->report_work[index]};
         for (size_t at = 0; at < COUNT_OF(report->found); at++) {
             const struct image *image = &graph->images[report->found[at]];
-            findings.found[at] = (struct view){workspace->found[report->found[at]].host, image->stride, UINT32_MAX, image->size[0], image->size[1], image->type};
+            findings.found[at] = (struct view){workspace->found[report->found[at]].host,
+                                               image->stride,
+                                               UINT32_MAX,
+                                               image->size[0],
+                                               image->size[1],
+                                               image->type};
         }
         size_t room = 0;
-        results_end(results, report->op->report(&findings, results_begin(results, report->key, &room)));
+        results_end(results,
+                    report->op->report(&findings, results_begin(results, report->key, &room)));
     }
 }
 
 size_t workspace_image_bytes(const struct workspace *workspace, int image)
 {
     const struct image *planned = &workspace->graph->images[image];
-    return planned->role == IMAGE_FOUND ? 0 : (size_t)planned->stride * workspace->schedule->image_rows[image];
+    return planned->role == IMAGE_FOUND
+               ? 0
+               : (size_t)planned->stride * workspace->schedule->image_rows[image];
 }

@@ -16,7 +16,9 @@ struct workspace {
 };
 
 /* Finish it even if this fails. Finishing a zeroed one is harmless. */
-bool workspace_init(struct workspace *workspace, const struct graph *graph, const struct tiling *tiling, uint32_t slots, const struct allocator *allocator, struct error *error);
+bool workspace_init(struct workspace *workspace, const struct graph *graph,
+                    const struct tiling *tiling, uint32_t slots, const struct allocator *allocator,
+                    struct error *error);
 void workspace_finish(struct workspace *workspace);
 
 /* After a job has finished. */

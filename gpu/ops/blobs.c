@@ -18,17 +18,23 @@ struct blobs {
 };
 
 static const struct param params[] = {
-    {"connectivity", PARAM_INTEGER, offsetof(struct blobs, connectivity), "8 joins pixels at their corners too, and 4 does not", 4, 8, .preset = 8},
-    {"min_area", PARAM_INTEGER, offsetof(struct blobs, min_area), "Smaller ones are left out", 1, IMAGE_MAX_SIDE * IMAGE_MAX_SIDE, .preset = 1},
-    {"max_count", PARAM_INTEGER, offsetof(struct blobs, max_count), "The most that are reported", 1, 100000, .preset = 1000},
-    {"contours", PARAM_BOOL, offsetof(struct blobs, contours), "Adds each one's `contour` and `holes`"},
-    {"max_points", PARAM_INTEGER, offsetof(struct blobs, max_points), "The most points in all of a frame's contours", 1, 10000000, .preset = 100000},
+    {"connectivity", PARAM_INTEGER, offsetof(struct blobs, connectivity),
+     "8 joins pixels at their corners too, and 4 does not", 4, 8, .preset = 8},
+    {"min_area", PARAM_INTEGER, offsetof(struct blobs, min_area), "Smaller ones are left out", 1,
+     IMAGE_MAX_SIDE *IMAGE_MAX_SIDE, .preset = 1},
+    {"max_count", PARAM_INTEGER, offsetof(struct blobs, max_count), "The most that are reported", 1,
+     100000, .preset = 1000},
+    {"contours", PARAM_BOOL, offsetof(struct blobs, contours),
+     "Adds each one's `contour` and `holes`"},
+    {"max_points", PARAM_INTEGER, offsetof(struct blobs, max_points),
+     "The most points in all of a frame's contours", 1, 10000000, .preset = 100000},
     {NULL},
 };
 
 static bool check(const void *own, struct error *error)
 {
-    return ((const struct blobs *)own)->connectivity % 4 == 0 || fail_at(error, "connectivity", "must be 4 or 8");
+    return ((const struct blobs *)own)->connectivity % 4 == 0 ||
+           fail_at(error, "connectivity", "must be 4 or 8");
 }
 
 static bool build(const void *own, struct builder *builder)
@@ -47,10 +53,14 @@ static bool build(const void *own, struct builder *builder)
     stage_use_scratch(stage, 1, 1);
 
     struct report *report = report_add(builder, &blobs_op, blobs, sizeof *blobs);
-    report->found[0] = stage_write_other(builder, stage, IMAGE_FOUND, (int)bitmask_bytes(shape->width, 1), (int)shape->height, SAMPLE_U8);
-    report->work_bytes = bitmask_bytes(shape->width, shape->height) + most_runs(shape->width, shape->height) * sizeof(struct run);
+    report->found[0] =
+        stage_write_other(builder, stage, IMAGE_FOUND, (int)bitmask_bytes(shape->width, 1),
+                          (int)shape->height, SAMPLE_U8);
+    report->work_bytes = bitmask_bytes(shape->width, shape->height) +
+                         most_runs(shape->width, shape->height) * sizeof(struct run);
     /* A contour's brackets take less than its first point. */
-    report->text_bytes = (size_t)(blobs->max_count + 1) * ITEM_BYTES + (blobs->contours ? blobs->max_points * (POINT_BYTES + 1) : 0);
+    report->text_bytes = (size_t)(blobs->max_count + 1) * ITEM_BYTES +
+                         (blobs->contours ? blobs->max_points * (POINT_BYTES + 1) : 0);
     return true;
 }
 
@@ -70,7 +80,8 @@ static void print(struct printer *printer, const char *before, uint64_t number)
 }
 
 /* To a thousandth of a pixel. */
-static void print_mean(struct printer *printer, const char *before, uint64_t twice_sum, uint64_t area)
+static void print_mean(struct printer *printer, const char *before, uint64_t twice_sum,
+                       uint64_t area)
 {
     uint64_t thousandths = (1000 * twice_sum + area) / (2 * area);
     print(printer, before, thousandths / 1000);
@@ -104,7 +115,8 @@ static bool print_contours(struct printer *printer, uint32_t first)
             continue;
         if (printer->text[-1] != '[')
             *printer->text++ = ',';
-        if (!print_contour(printer, tracer_of_hole(printer->lit, joins_corners, &printer->runs[index])))
+        if (!print_contour(printer,
+                           tracer_of_hole(printer->lit, joins_corners, &printer->runs[index])))
             return false;
     }
     *printer->text++ = ']';
@@ -160,7 +172,8 @@ VECTORISED static void take_masked(struct bitmask *lit, const struct findings *f
     for (uint32_t y = 0; y < lit->height; y++) {
         uint64_t *restrict row = bitmask_row(lit, y);
         const uint64_t *mask = bitmask_row(&findings->mask, y);
-        const uint64_t *found = (const uint64_t *)(findings->found[0].base + (size_t)y * findings->found[0].stride);
+        const uint64_t *found =
+            (const uint64_t *)(findings->found[0].base + (size_t)y * findings->found[0].stride);
         for (size_t word = 0; word < words; word++)
             row[word] = mask[word] & found[word];
     }
@@ -188,7 +201,10 @@ static char *report(const struct findings *findings, char *text)
 }
 
 const struct op_class blobs_op = {
-    {"blobs", "Reports the connected, masked pixels that are not black, as `items` and `truncated`. The pixels stay as they are.", params, sizeof(struct blobs), OP_REPORTS, check},
+    {"blobs",
+     "Reports the connected, masked pixels that are not black, as `items` and `truncated`. The "
+     "pixels stay as they are.",
+     params, sizeof(struct blobs), OP_REPORTS, check},
     .build = build,
     .report = report,
 };

@@ -12,7 +12,8 @@ static uint32_t find_root(struct run *runs, uint32_t index)
 /* Joining two runs that are joined already closes a ring, and each hole is closed just once. */
 static void join_above(struct run *runs, uint32_t index, uint32_t first, uint32_t end, int corner)
 {
-    for (uint32_t above = first; above < end && runs[above].left < runs[index].right + corner; above++) {
+    for (uint32_t above = first; above < end && runs[above].left < runs[index].right + corner;
+         above++) {
         uint32_t roots[] = {find_root(runs, above), find_root(runs, index)};
         if (roots[0] == roots[1])
             runs[above - 1].closes_hole = true;
@@ -48,14 +49,16 @@ uint32_t components_find(const struct bitmask *mask, bool joins_corners, struct 
     return count;
 }
 
-struct tracer tracer_outside(const struct bitmask *mask, bool joins_corners, const struct run *first)
+struct tracer tracer_outside(const struct bitmask *mask, bool joins_corners,
+                             const struct run *first)
 {
     return (struct tracer){mask, joins_corners, first->left, first->y, 3, first->left, first->y, 3};
 }
 
 struct tracer tracer_of_hole(const struct bitmask *mask, bool joins_corners, const struct run *run)
 {
-    return (struct tracer){mask, joins_corners, run->right - 1, run->y, 1, run->right - 1, run->y, 1};
+    return (struct tracer){mask, joins_corners,  run->right - 1, run->y,
+                           1,    run->right - 1, run->y,         1};
 }
 
 static bool is_set(const struct bitmask *mask, int x, int y)
@@ -71,7 +74,8 @@ static bool follow_edge(struct tracer *tracer)
     int ahead[] = {tracer->x + forward[0], tracer->y + forward[1]};
     int corner[] = {ahead[0] + outward[tracer->side][0], ahead[1] + outward[tracer->side][1]};
     bool goes_on = is_set(tracer->mask, ahead[0], ahead[1]);
-    bool turns_out = (goes_on || tracer->joins_corners) && is_set(tracer->mask, corner[0], corner[1]);
+    bool turns_out =
+        (goes_on || tracer->joins_corners) && is_set(tracer->mask, corner[0], corner[1]);
     if (!goes_on && !turns_out) {
         tracer->side = (tracer->side + 1) % 4;
         return false;
@@ -84,7 +88,8 @@ static bool follow_edge(struct tracer *tracer)
 
 static bool is_at_start(const struct tracer *tracer)
 {
-    return tracer->x == tracer->first_x && tracer->y == tracer->first_y && tracer->side == tracer->first_side;
+    return tracer->x == tracer->first_x && tracer->y == tracer->first_y &&
+           tracer->side == tracer->first_side;
 }
 
 bool tracer_next(struct tracer *tracer)

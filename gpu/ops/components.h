@@ -31,7 +31,8 @@ struct tracer {
     bool has_begun;
 };
 
-struct tracer tracer_outside(const struct bitmask *mask, bool joins_corners, const struct run *first);
+struct tracer tracer_outside(const struct bitmask *mask, bool joins_corners,
+                             const struct run *first);
 struct tracer tracer_of_hole(const struct bitmask *mask, bool joins_corners, const struct run *run);
 
 /* Moves to the border's next pixel, which touches the last; false once it is round. */

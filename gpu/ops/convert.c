@@ -30,7 +30,8 @@ static struct color_space color_space(const struct image_shape *shape)
 {
     const struct format *format = shape->format;
     bool is_limited = format->model == MODEL_YUV && shape->range == RANGE_LIMITED;
-    struct color_space space = {.to_channel = {{1}, {0, 1}, {0, 0, 1}}, .from_channel = {{1}, {0, 1}, {0, 0, 1}}};
+    struct color_space space = {.to_channel = {{1}, {0, 1}, {0, 0, 1}},
+                                .from_channel = {{1}, {0, 1}, {0, 0, 1}}};
     if (format->model != MODEL_RGB) {
         struct color weights = image_luma_weights(shape->matrix);
         double red = weights.channel[0];
@@ -39,7 +40,9 @@ static struct color_space color_space(const struct image_shape *shape)
         double cb = 2 - 2 * blue;
         double cr = 2 - 2 * red;
         space = (struct color_space){
-            .to_channel = {{red, green, blue}, {-red / cb, -green / cb, 0.5}, {0.5, -green / cr, -blue / cr}},
+            .to_channel = {{red, green, blue},
+                           {-red / cb, -green / cb, 0.5},
+                           {0.5, -green / cr, -blue / cr}},
             .from_channel = {{1, 0, cr}, {1, -blue * cb / green, -red * cr / green}, {1, cb, 0}},
         };
     }
@@ -51,7 +54,8 @@ static struct color_space color_space(const struct image_shape *shape)
 }
 
 /* Makes the target's channels from `first` up to `end`. */
-static void add_matrix(const struct conversion *conversion, const int *sources, int count, int first, int end, int *results)
+static void add_matrix(const struct conversion *conversion, const int *sources, int count,
+                       int first, int end, int *results)
 {
     struct builder *builder = conversion->builder;
     struct stage *stage = stage_over(builder, STAGE_matrix, sources[0], 0, 0);
@@ -62,7 +66,8 @@ static void add_matrix(const struct conversion *conversion, const int *sources, 
         matrix->shift_y = conversion->from.format->group_height - 1;
     }
     for (int input = 1; input < count; input++)
-        stage_read(stage, sources[input], (struct axis){1, 1 << matrix->shift_x}, (struct axis){1, 1 << matrix->shift_y});
+        stage_read(stage, sources[input], (struct axis){1, 1 << matrix->shift_x},
+                   (struct axis){1, 1 << matrix->shift_y});
     stage_use_scratch(stage, 1, sizeof(float));
     stage->full_scale = conversion->to.format->full_scale;
 
@@ -87,7 +92,8 @@ static void add_matrix(const struct conversion *conversion, const int *sources, 
 /* One channel that changes in scale alone. */
 static int rescale(const struct conversion *conversion, int source)
 {
-    if (build_image(conversion->builder, source)->type != conversion->to.format->sample || image_white(&conversion->from).channel[0] != image_white(&conversion->to).channel[0])
+    if (build_image(conversion->builder, source)->type != conversion->to.format->sample ||
+        image_white(&conversion->from).channel[0] != image_white(&conversion->to).channel[0])
         add_matrix(conversion, &source, 1, 0, 1, &source);
     return source;
 }
@@ -97,7 +103,8 @@ static void demosaic(struct conversion *conversion)
     const struct format *mosaic = conversion->from.format;
     const struct format *target = conversion->to.format;
     bool is_final = target->model == MODEL_RGB;
-    struct stage *stage = stage_over(conversion->builder, STAGE_demosaic, conversion->sources[0], 1, 1);
+    struct stage *stage =
+        stage_over(conversion->builder, STAGE_demosaic, conversion->sources[0], 1, 1);
     stage->args.grid.x = mosaic->red_x;
     stage->args.grid.y = mosaic->red_y;
     stage->args.grid.scale = (is_final ? target->full_scale : 1) / mosaic->full_scale;
@@ -106,12 +113,14 @@ static void demosaic(struct conversion *conversion)
     conversion->from.format = is_final ? target : format_find("rgbf32p");
     conversion->count = 3;
     for (int channel = 0; channel < 3; channel++)
-        conversion->sources[channel] = stage_write(conversion->builder, stage, conversion->from.format->sample);
+        conversion->sources[channel] =
+            stage_write(conversion->builder, stage, conversion->from.format->sample);
 }
 
 static void take_magnitude(struct conversion *conversion)
 {
-    struct stage *stage = stage_over(conversion->builder, STAGE_magnitude, conversion->sources[0], 0, 0);
+    struct stage *stage =
+        stage_over(conversion->builder, STAGE_magnitude, conversion->sources[0], 0, 0);
     stage_read(stage, conversion->sources[1], SAME_GRID, SAME_GRID);
     conversion->sources[0] = stage_write(conversion->builder, stage, SAMPLE_F32);
     conversion->from.format = format_find("f32");
@@ -122,15 +131,22 @@ static void make_chroma(const struct conversion *conversion, int *chroma)
 {
     const struct format *from = conversion->from.format;
     const struct format *to = conversion->to.format;
-    int size[] = {(int)divide_up(conversion->to.width, to->group_width), (int)divide_up(conversion->to.height, to->group_height)};
+    int size[] = {(int)divide_up(conversion->to.width, to->group_width),
+                  (int)divide_up(conversion->to.height, to->group_height)};
     if (from->model == MODEL_RGB) {
         int means[3];
         for (int channel = 0; channel < 3; channel++)
-            means[channel] = add_block_means(conversion->builder, conversion->sources[channel], (int[]){to->group_width, to->group_height}, size, SAMPLE_F32);
+            means[channel] =
+                add_block_means(conversion->builder, conversion->sources[channel],
+                                (int[]){to->group_width, to->group_height}, size, SAMPLE_F32);
         add_matrix(conversion, means, 3, 1, 3, chroma);
         return;
     }
-    struct resampling rows = {1, size[1], {to->group_height, from->group_height}, from->group_height > to->group_height, .type = SAMPLE_U8};
+    struct resampling rows = {1,
+                              size[1],
+                              {to->group_height, from->group_height},
+                              from->group_height > to->group_height,
+                              .type = SAMPLE_U8};
     for (int channel = 0; channel < 2; channel++) {
         chroma[channel] = conversion->sources[1 + channel];
         if (from->group_height != to->group_height)
@@ -152,7 +168,8 @@ static int make_channels(const struct conversion *conversion, int *channels)
     else
         channels[0] = rescale(conversion, conversion->sources[0]);
     for (int channel = 1; to == MODEL_RGB && channel < 3; channel++)
-        channels[channel] = from == MODEL_RGB ? rescale(conversion, conversion->sources[channel]) : channels[0];
+        channels[channel] =
+            from == MODEL_RGB ? rescale(conversion, conversion->sources[channel]) : channels[0];
     if (to == MODEL_YUV && conversion->count == 3)
         make_chroma(conversion, channels + 1);
     return to == MODEL_RGB || (to == MODEL_YUV && conversion->count == 3) ? 3 : 1;
@@ -167,7 +184,11 @@ static bool build(const void *own, struct builder *builder)
         return true;
     if (target->model == MODEL_BAYER)
         return fail_at(builder->error, "format", "nothing converts to a Bayer mosaic");
-    struct conversion conversion = {builder, picture->shape, picture->shape, {picture->channel[0], picture->channel[1], picture->channel[2]}, MIN(source->channels, 3)};
+    struct conversion conversion = {builder,
+                                    picture->shape,
+                                    picture->shape,
+                                    {picture->channel[0], picture->channel[1], picture->channel[2]},
+                                    MIN(source->channels, 3)};
     conversion.to.format = target;
     if (target->model != MODEL_YUV || source->model != MODEL_YUV)
         conversion.to.range = target->model == MODEL_YUV ? RANGE_LIMITED : RANGE_FULL;
@@ -182,7 +203,9 @@ static bool build(const void *own, struct builder *builder)
         channels[made++] = picture->channel[ALPHA_CHANNEL];
     for (unsigned channel = 0; channel < target->channels; channel++) {
         float plain = image_black(&conversion.to).channel[channel];
-        picture->channel[channel] = channel < made ? channels[channel] : image_flat(builder, &conversion.to, channel, plain);
+        picture->channel[channel] = channel < made
+                                        ? channels[channel]
+                                        : image_flat(builder, &conversion.to, channel, plain);
         if (picture->channel[channel] == NO_IMAGE)
             return false;
     }
@@ -191,6 +214,9 @@ static bool build(const void *own, struct builder *builder)
 }
 
 const struct op_class convert_op = {
-    {"convert", "Changes the format, taking white to white. Bayer is demosaiced bilinearly, and complex values give their magnitude. New YUV is limited range, by the camera's matrix.", params, sizeof(const struct format *), OP_RESHAPES},
+    {"convert",
+     "Changes the format, taking white to white. Bayer is demosaiced bilinearly, and complex "
+     "values give their magnitude. New YUV is limited range, by the camera's matrix.",
+     params, sizeof(const struct format *), OP_RESHAPES},
     .build = build,
 };

@@ -14,7 +14,8 @@ static bool build(const void *own, struct builder *builder)
     shape.width = pixel_at(edges.right, shape.width) - left;
     shape.height = pixel_at(edges.bottom, shape.height) - top;
     if (shape.width == 0 || shape.height == 0)
-        return fail(builder->error, EINVAL, "the rectangle has no pixel of the %ux%u frame", picture->shape.width, picture->shape.height);
+        return fail(builder->error, EINVAL, "the rectangle has no pixel of the %ux%u frame",
+                    picture->shape.width, picture->shape.height);
     /* It moves rather than grows, so that the size is the one asked for. */
     left -= left % (format->model == MODEL_BAYER ? 2 : format->group_width);
     top -= top % (format->model == MODEL_BAYER ? 2 : format->group_height);
@@ -23,7 +24,9 @@ static bool build(const void *own, struct builder *builder)
         int down = channel_step(format, channel, 1);
         struct axis x = {1, 1, (int)left / across};
         struct axis y = {1, 1, (int)top / down};
-        struct stage *stage = stage_add(builder, STAGE_shift, (int)divide_up(shape.width, across), (int)divide_up(shape.height, down), picture->channel[channel], x, y);
+        struct stage *stage =
+            stage_add(builder, STAGE_shift, (int)divide_up(shape.width, across),
+                      (int)divide_up(shape.height, down), picture->channel[channel], x, y);
         stage->args.grid.x = x.offset;
         stage->args.grid.y = y.offset;
         picture->channel[channel] = stage_write(builder, stage, format->sample);
@@ -33,6 +36,9 @@ static bool build(const void *own, struct builder *builder)
 }
 
 const struct op_class crop_op = {
-    {"crop", "Cuts out a rectangle. One that starts inside a chroma group or a Bayer quad moves up or left by a pixel.", params, sizeof(struct region), OP_RESHAPES, region_check},
+    {"crop",
+     "Cuts out a rectangle. One that starts inside a chroma group or a Bayer quad moves up or left "
+     "by a pixel.",
+     params, sizeof(struct region), OP_RESHAPES, region_check},
     .build = build,
 };

@@ -6,7 +6,8 @@
 #define LEAST_PIECES_A_ROW 8
 
 static const struct param params[] = {
-    {"size", PARAM_INTEGER, 0, "The result's width; it must divide the number of pixels", 1, IMAGE_MAX_SIDE, .required = true},
+    {"size", PARAM_INTEGER, 0, "The result's width; it must divide the number of pixels", 1,
+     IMAGE_MAX_SIDE, .required = true},
     {NULL},
 };
 
@@ -14,7 +15,8 @@ static int fold_channel(struct builder *builder, unsigned channel, int size, int
 {
     int pieces_a_row = MAX(LEAST_PIECES_A_ROW, (int)divide_up(pieces, MAX_BLOCK_SIDE));
     int rows = (int)divide_up(pieces, pieces_a_row);
-    struct stage *stage = stage_add(builder, STAGE_fold, size, rows, builder->picture.channel[channel], SAME_GRID, SAME_GRID);
+    struct stage *stage = stage_add(builder, STAGE_fold, size, rows,
+                                    builder->picture.channel[channel], SAME_GRID, SAME_GRID);
     stage->inputs[0].is_whole = true;
     stage->placement = (struct placement){.pitch = {0, 0}};
     stage->args.count = pieces_a_row;
@@ -37,18 +39,29 @@ static bool build(const void *own, struct builder *builder)
     int size = *(const int *)own;
     int pixels = (int)(shape.width * shape.height);
     if (shape.format->model != MODEL_GRAY && shape.format->model != MODEL_COMPLEX)
-        return fail(builder->error, EINVAL, "fold takes gray or complex frames, not %s; add {\"op\": \"convert\", \"format\": \"f32\"} before it", shape.format->name);
+        return fail(builder->error, EINVAL,
+                    "fold takes gray or complex frames, not %s; add {\"op\": \"convert\", "
+                    "\"format\": \"f32\"} before it",
+                    shape.format->name);
     if (builder->graph->outside == OUTSIDE_KEEP)
-        return fail(builder->error, EINVAL, "a folded frame has no camera pixel to keep; drop fold, or \"outside\": \"keep\"");
+        return fail(
+            builder->error, EINVAL,
+            "a folded frame has no camera pixel to keep; drop fold, or \"outside\": \"keep\"");
     if (pixels % size != 0)
-        return fail_at(builder->error, "size", "does not divide the %d pixels of a %ux%u frame", pixels, shape.width, shape.height);
+        return fail_at(builder->error, "size", "does not divide the %d pixels of a %ux%u frame",
+                       pixels, shape.width, shape.height);
     for (unsigned channel = 0; channel < shape.format->channels; channel++)
         picture->channel[channel] = fold_channel(builder, channel, size, pixels / size);
-    picture_fold(builder, (struct image_shape){format_find(shape.format->model == MODEL_GRAY ? "f32" : "c64"), (uint32_t)size, 1, shape.matrix, RANGE_FULL});
+    picture_fold(builder, (struct image_shape){
+                              format_find(shape.format->model == MODEL_GRAY ? "f32" : "c64"),
+                              (uint32_t)size, 1, shape.matrix, RANGE_FULL});
     return true;
 }
 
 const struct op_class fold_op = {
-    {"fold", "Cuts the frame, in raster order, into pieces of `size` pixels, and adds up their masked pixels into one row of `f32` or `c64`.", params, sizeof(int)},
+    {"fold",
+     "Cuts the frame, in raster order, into pieces of `size` pixels, and adds up their masked "
+     "pixels into one row of `f32` or `c64`.",
+     params, sizeof(int)},
     .build = build,
 };

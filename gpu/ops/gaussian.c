@@ -8,7 +8,8 @@ struct gaussian {
 };
 
 static const struct param params[] = {
-    {"sigma", PARAM_NUMBER, offsetof(struct gaussian, sigma), "In pixels. The window reaches four times as far", 0.1, 31, .preset = 1},
+    {"sigma", PARAM_NUMBER, offsetof(struct gaussian, sigma),
+     "In pixels. The window reaches four times as far", 0.1, 31, .preset = 1},
     WITHIN_MASK_PARAM(struct gaussian),
     {NULL},
 };
@@ -23,17 +24,20 @@ static int make_weights(struct builder *builder, double sigma, int radius)
     for (int distance = -radius; distance <= radius; distance++)
         total += exp(-distance * distance / (2 * sigma * sigma));
     for (int distance = 0; distance <= radius; distance++)
-        ((float *)image_data(builder, image, 0))[distance] = (float)(exp(-distance * distance / (2 * sigma * sigma)) / total);
+        ((float *)image_data(builder, image, 0))[distance] =
+            (float)(exp(-distance * distance / (2 * sigma * sigma)) / total);
     return image;
 }
 
-static int smooth(struct builder *builder, const void *own, unsigned channel, int input, enum sample_type type, bool is_sum)
+static int smooth(struct builder *builder, const void *own, unsigned channel, int input,
+                  enum sample_type type, bool is_sum)
 {
     (void)is_sum;
     int radii[2];
     int weights[2];
     for (int axis = 0; axis < 2; axis++) {
-        double sigma = ((const struct gaussian *)own)->sigma / channel_step(builder->picture.shape.format, channel, axis);
+        double sigma = ((const struct gaussian *)own)->sigma /
+                       channel_step(builder->picture.shape.format, channel, axis);
         radii[axis] = (int)lround(4 * sigma);
         weights[axis] = make_weights(builder, sigma, radii[axis]);
         if (weights[axis] == NO_IMAGE)

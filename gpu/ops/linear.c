@@ -28,7 +28,7 @@ static bool lower(const void *own, const struct image_shape *shape, struct point
 }
 
 const struct op_class linear_op = {
-    {"linear", "value * gain + offset, on each channel.", params,
-     sizeof(struct linear), OP_LIGHT_ONLY},
+    {"linear", "value * gain + offset, on each channel.", params, sizeof(struct linear),
+     OP_LIGHT_ONLY},
     lower,
 };

@@ -26,7 +26,8 @@ struct findings {
 /* An op has either lower() or build(). Both refuse parameters that do not fit the picture. */
 struct op_class {
     struct kind kind;
-    bool (*lower)(const void *params, const struct image_shape *shape, struct point_step *step, struct error *error);
+    bool (*lower)(const void *params, const struct image_shape *shape, struct point_step *step,
+                  struct error *error);
     bool (*build)(const void *params, struct builder *builder);
 
     /* With OP_REPORTS: writes a JSON value of at most the report's text_bytes, and returns its end.

@@ -2,13 +2,16 @@
 
 #include <math.h>
 
-int add_block_means(struct builder *builder, int input, const int side[2], const int size[2], enum sample_type type)
+int add_block_means(struct builder *builder, int input, const int side[2], const int size[2],
+                    enum sample_type type)
 {
     const struct image *source = build_image(builder, input);
-    struct stage *rows = stage_add(builder, STAGE_sum_rows, source->size[0], size[1], input, SAME_GRID, (struct axis){.from = side[1], .to = 1});
+    struct stage *rows = stage_add(builder, STAGE_sum_rows, source->size[0], size[1], input,
+                                   SAME_GRID, (struct axis){.from = side[1], .to = 1});
     rows->args.grid.y = side[1];
     int sums = stage_write(builder, rows, source->type == SAMPLE_U8 ? SAMPLE_U16 : SAMPLE_F32);
-    struct stage *means = stage_add(builder, STAGE_block_mean, size[0], size[1], sums, (struct axis){.from = side[0], .to = 1}, SAME_GRID);
+    struct stage *means = stage_add(builder, STAGE_block_mean, size[0], size[1], sums,
+                                    (struct axis){.from = side[0], .to = 1}, SAME_GRID);
     means->args.grid.x = side[0];
     means->args.grid.y = side[1];
     means->args.grid.source_rows = source->size[1];
@@ -30,7 +33,9 @@ static struct tap find_tap(const struct resampling *resampling, int output, int 
         double centre = ((double)place + 0.5) * map->from / map->to - 0.5;
         centre = fmin(fmax(centre, 0), side - 1);
         double beyond = centre - floor(centre);
-        return (struct tap){(int)centre + number, number == 0 ? 1 - beyond : number == 1 ? beyond : 0};
+        return (struct tap){(int)centre + number, number == 0   ? 1 - beyond
+                                                  : number == 1 ? beyond
+                                                                : 0};
     }
     /* In units of 1 / map->to of a source sample. */
     int64_t begin = place * map->from;
@@ -49,7 +54,8 @@ int add_resampling(struct builder *builder, int input, const struct resampling *
     maps[axis] = resampling->map;
     maps[axis].halo = !resampling->repeats && maps[axis].from < maps[axis].to;
     size[axis] = resampling->length;
-    struct resample_args args = {1, maps[axis].first, maps[axis].end ? maps[axis].end : size[axis], resampling->black};
+    struct resample_args args = {1, maps[axis].first, maps[axis].end ? maps[axis].end : size[axis],
+                                 resampling->black};
     for (int output = args.first; output < args.end; output++)
         while (find_tap(resampling, output, args.taps, source->size[axis]).weight > 0)
             args.taps++;
@@ -68,7 +74,8 @@ int add_resampling(struct builder *builder, int input, const struct resampling *
             ((float *)image_data(builder, weights, number))[output] = (float)tap.weight;
         }
     }
-    struct stage *stage = stage_add(builder, axis == 0 ? STAGE_resample_x : STAGE_resample_y, size[0], size[1], input, maps[0], maps[1]);
+    struct stage *stage = stage_add(builder, axis == 0 ? STAGE_resample_x : STAGE_resample_y,
+                                    size[0], size[1], input, maps[0], maps[1]);
     stage_read(stage, sources, SAME_GRID, SAME_GRID);
     stage_read(stage, weights, SAME_GRID, SAME_GRID);
     stage_use_scratch(stage, 1, sizeof(float));

@@ -6,8 +6,10 @@
 /* Sums of 8 and of 16 bits stay exact up to this many rows. */
 #define MAX_BLOCK_SIDE 256
 
-/* The means of blocks. Those at the right and at the bottom may be cut short by the input's edge. */
-int add_block_means(struct builder *builder, int input, const int side[2], const int size[2], enum sample_type type);
+/* The means of blocks. Those at the right and at the bottom may be cut short by the input's edge.
+ */
+int add_block_means(struct builder *builder, int input, const int side[2], const int size[2],
+                    enum sample_type type);
 
 /* Along one axis, to `length` samples. Shrinking averages by area. Enlarging interpolates
  * linearly, or with `repeats` does not. NO_IMAGE if memory runs out. */

@@ -3,7 +3,10 @@
 #include "gpu/ops/op.h"
 #include "gpu/ops/resampling.h"
 
-enum fit { FIT_STRETCH, FIT_CONTAIN };
+enum fit {
+    FIT_STRETCH,
+    FIT_CONTAIN
+};
 
 static const char *const fit_names[] = {"stretch", "contain", NULL};
 
@@ -13,13 +16,18 @@ struct resize {
 };
 
 static const struct param params[] = {
-    {"width", PARAM_INTEGER, offsetof(struct resize, size[0]), "In pixels", 1, IMAGE_MAX_SIDE, .required = true},
-    {"height", PARAM_INTEGER, offsetof(struct resize, size[1]), "In pixels", 1, IMAGE_MAX_SIDE, .required = true},
-    {"fit", PARAM_CHOICE, offsetof(struct resize, fit), "Fill the size; or keep the shape, between black bars that are outside the mask", .choices = fit_names},
+    {"width", PARAM_INTEGER, offsetof(struct resize, size[0]), "In pixels", 1, IMAGE_MAX_SIDE,
+     .required = true},
+    {"height", PARAM_INTEGER, offsetof(struct resize, size[1]), "In pixels", 1, IMAGE_MAX_SIDE,
+     .required = true},
+    {"fit", PARAM_CHOICE, offsetof(struct resize, fit),
+     "Fill the size; or keep the shape, between black bars that are outside the mask",
+     .choices = fit_names},
     {NULL},
 };
 
-static void place_picture(const struct resize *resize, const struct image_shape *shape, struct axis *maps)
+static void place_picture(const struct resize *resize, const struct image_shape *shape,
+                          struct axis *maps)
 {
     int sides[] = {(int)shape->width, (int)shape->height};
     double scale = fmin((double)resize->size[0] / sides[0], (double)resize->size[1] / sides[1]);
@@ -33,7 +41,8 @@ static void place_picture(const struct resize *resize, const struct image_shape 
     }
 }
 
-static int resize_channel(struct builder *builder, const struct resize *resize, const struct axis *maps, unsigned channel)
+static int resize_channel(struct builder *builder, const struct resize *resize,
+                          const struct axis *maps, unsigned channel)
 {
     const struct image_shape *shape = &builder->picture.shape;
     int image = builder->picture.channel[channel];
@@ -42,7 +51,9 @@ static int resize_channel(struct builder *builder, const struct resize *resize, 
     for (int pass = 0; pass < 2 && image != NO_IMAGE; pass++) {
         int axis = first_axis ^ pass;
         int step = channel_step(shape->format, channel, axis);
-        struct resampling resampling = {axis, (int)divide_up(resize->size[axis], step), maps[axis], .black = image_black(shape).channel[channel], .type = pass == 0 ? SAMPLE_F32 : shape->format->sample};
+        struct resampling resampling = {axis, (int)divide_up(resize->size[axis], step), maps[axis],
+                                        .black = image_black(shape).channel[channel],
+                                        .type = pass == 0 ? SAMPLE_F32 : shape->format->sample};
         resampling.map.first /= step;
         resampling.map.end = (int)divide_up(resampling.map.end, step);
         image = add_resampling(builder, image, &resampling);
@@ -69,6 +80,9 @@ static bool build(const void *own, struct builder *builder)
 }
 
 const struct op_class resize_op = {
-    {"resize", "Scales the frame: by the mean over each pixel's area when shrinking, and bilinearly when enlarging.", params, sizeof(struct resize), OP_MIXES | OP_RESHAPES},
+    {"resize",
+     "Scales the frame: by the mean over each pixel's area when shrinking, and bilinearly when "
+     "enlarging.",
+     params, sizeof(struct resize), OP_MIXES | OP_RESHAPES},
     .build = build,
 };

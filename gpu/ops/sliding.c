@@ -10,15 +10,23 @@ struct sliding {
     double offset;
 };
 
-#define RADIUS_PARAM {"radius", PARAM_INTEGER, offsetof(struct sliding, radius), "The window is a square of 2 * radius + 1", 1, MAX_RADIUS, .preset = 1}
+#define RADIUS_PARAM                                                               \
+    {                                                                              \
+        "radius", PARAM_INTEGER, offsetof(struct sliding, radius),                 \
+            "The window is a square of 2 * radius + 1", 1, MAX_RADIUS, .preset = 1 \
+    }
 
 /* Returns the stage that finishes the window; it has no output yet. */
-static struct stage *add_window(struct builder *builder, enum stage_kind kind, enum stage_kind columns_kind, unsigned channel, int input, int radius)
+static struct stage *add_window(struct builder *builder, enum stage_kind kind,
+                                enum stage_kind columns_kind, unsigned channel, int input,
+                                int radius)
 {
     enum sample_type type = build_image(builder, input)->type;
-    struct window_args window = {channel_radius(builder, channel, 0, radius), channel_radius(builder, channel, 1, radius)};
+    struct window_args window = {channel_radius(builder, channel, 0, radius),
+                                 channel_radius(builder, channel, 1, radius)};
     window.area = (uint32_t)(2 * window.radius_x + 1) * (uint32_t)(2 * window.radius_y + 1);
-    window.greatest_sum = type == SAMPLE_F32 ? 0 : window.area * (type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX);
+    window.greatest_sum =
+        type == SAMPLE_F32 ? 0 : window.area * (type == SAMPLE_U8 ? UINT8_MAX : UINT16_MAX);
     if (window.radius_y > MOST_DIRECT_RADIUS) {
         struct stage *columns = stage_over(builder, columns_kind, input, 0, window.radius_y);
         columns->args.window = window;
@@ -33,9 +41,11 @@ static struct stage *add_window(struct builder *builder, enum stage_kind kind, e
     return stage;
 }
 
-static int smooth(struct builder *builder, const void *own, unsigned channel, int input, enum sample_type type, bool is_sum)
+static int smooth(struct builder *builder, const void *own, unsigned channel, int input,
+                  enum sample_type type, bool is_sum)
 {
-    struct stage *stage = add_window(builder, STAGE_box, STAGE_column_sums, channel, input, ((const struct sliding *)own)->radius);
+    struct stage *stage = add_window(builder, STAGE_box, STAGE_column_sums, channel, input,
+                                     ((const struct sliding *)own)->radius);
     stage->args.window.result = is_sum ? BOX_SUM : BOX_MEAN;
     return stage_write(builder, stage, type);
 }
@@ -52,7 +62,8 @@ static bool build_adaptive_threshold(const void *own, struct builder *builder)
     for (unsigned channel = 0; channel < picture->shape.format->channels; channel++) {
         if (!format_is_light(picture->shape.format, channel))
             continue;
-        struct stage *stage = add_window(builder, STAGE_box, STAGE_column_sums, channel, picture->channel[channel], sliding->radius);
+        struct stage *stage = add_window(builder, STAGE_box, STAGE_column_sums, channel,
+                                         picture->channel[channel], sliding->radius);
         stage_read(stage, picture->channel[channel], SAME_GRID, SAME_GRID);
         stage->args.window.result = BOX_THRESHOLD;
         stage->args.window.offset = (float)sliding->offset;
@@ -63,13 +74,15 @@ static bool build_adaptive_threshold(const void *own, struct builder *builder)
     return drop_color(builder);
 }
 
-static bool add_extremes(struct builder *builder, enum stage_kind kind, enum stage_kind columns_kind, const struct sliding *sliding)
+static bool add_extremes(struct builder *builder, enum stage_kind kind,
+                         enum stage_kind columns_kind, const struct sliding *sliding)
 {
     struct picture *picture = &builder->picture;
     for (unsigned channel = 0; channel < picture->shape.format->channels; channel++) {
         if (!format_is_light(picture->shape.format, channel))
             continue;
-        struct stage *stage = add_window(builder, kind, columns_kind, channel, picture->channel[channel], sliding->radius);
+        struct stage *stage = add_window(builder, kind, columns_kind, channel,
+                                         picture->channel[channel], sliding->radius);
         picture->channel[channel] = stage_write(builder, stage, picture->shape.format->sample);
     }
     return true;
@@ -89,7 +102,8 @@ static const struct param radius_params[] = {RADIUS_PARAM, {NULL}};
 static const struct param box_params[] = {RADIUS_PARAM, WITHIN_MASK_PARAM(struct sliding), {NULL}};
 static const struct param threshold_params[] = {
     RADIUS_PARAM,
-    {"offset", PARAM_NUMBER, offsetof(struct sliding, offset), "In the format's own values", -1e30, 1e30},
+    {"offset", PARAM_NUMBER, offsetof(struct sliding, offset), "In the format's own values", -1e30,
+     1e30},
     {NULL},
 };
 
@@ -99,16 +113,21 @@ const struct op_class box_op = {
 };
 
 const struct op_class adaptive_threshold_op = {
-    {"adaptive_threshold", "White where a value is above its window's exact mean less the offset, else black. YUV loses its colour.", threshold_params, sizeof(struct sliding), OP_MIXES | OP_COMPARES},
+    {"adaptive_threshold",
+     "White where a value is above its window's exact mean less the offset, else black. YUV loses "
+     "its colour.",
+     threshold_params, sizeof(struct sliding), OP_MIXES | OP_COMPARES},
     .build = build_adaptive_threshold,
 };
 
 const struct op_class erode_op = {
-    {"erode", "The least value in a window.", radius_params, sizeof(struct sliding), OP_MIXES | OP_COMPARES | OP_LIGHT_ONLY},
+    {"erode", "The least value in a window.", radius_params, sizeof(struct sliding),
+     OP_MIXES | OP_COMPARES | OP_LIGHT_ONLY},
     .build = build_erode,
 };
 
 const struct op_class dilate_op = {
-    {"dilate", "The greatest value in a window.", radius_params, sizeof(struct sliding), OP_MIXES | OP_COMPARES | OP_LIGHT_ONLY},
+    {"dilate", "The greatest value in a window.", radius_params, sizeof(struct sliding),
+     OP_MIXES | OP_COMPARES | OP_LIGHT_ONLY},
     .build = build_dilate,
 };

@@ -15,6 +15,7 @@ static bool build(const void *params, struct builder *builder)
 }
 
 const struct op_class sobel_op = {
-    {"sobel", "The length of the gradient by Sobel's 3x3 kernels, unscaled. YUV loses its colour.", .traits = OP_MIXES | OP_COMPARES},
+    {"sobel", "The length of the gradient by Sobel's 3x3 kernels, unscaled. YUV loses its colour.",
+     .traits = OP_MIXES | OP_COMPARES},
     .build = build,
 };

@@ -8,11 +8,20 @@
 #define MAX_BINS 4096
 
 static const struct param params[] = {
-    {"bins", PARAM_INTEGER, 0, "Adds a `histogram`, over the format's values; for floats, over 0 to 1", 1, MAX_BINS, .unset = "none"},
+    {"bins", PARAM_INTEGER, 0,
+     "Adds a `histogram`, over the format's values; for floats, over 0 to 1", 1, MAX_BINS,
+     .unset = "none"},
     {NULL},
 };
 
-enum figure { COUNT, LEAST, GREATEST, MEAN, DEVIATION, FIGURES };
+enum figure {
+    COUNT,
+    LEAST,
+    GREATEST,
+    MEAN,
+    DEVIATION,
+    FIGURES
+};
 
 static const char *const figure_names[FIGURES] = {"count", "min", "max", "mean", "stddev"};
 
@@ -31,7 +40,8 @@ static int add_moments(struct builder *builder, unsigned channel)
     stage->tile_columns = MOMENTS_COLUMNS;
     stage->tile_bytes = sizeof(struct moment_columns);
     size_t row_bytes = divide_up(stage->size[0], MOMENTS_COLUMNS) * sizeof(struct moments);
-    return stage_write_other(builder, stage, IMAGE_FOUND, (int)row_bytes, (int)divide_up(stage->size[1], MOMENTS_ROWS), SAMPLE_U8);
+    return stage_write_other(builder, stage, IMAGE_FOUND, (int)row_bytes,
+                             (int)divide_up(stage->size[1], MOMENTS_ROWS), SAMPLE_U8);
 }
 
 static int add_histogram(struct builder *builder, unsigned channel, int bins)
@@ -82,7 +92,10 @@ static void summarise(const struct view *tiles, double *figures)
     figures[LEAST] = total.least;
     figures[GREATEST] = total.greatest;
     figures[MEAN] = total.sum / total.count;
-    figures[DEVIATION] = total.least == total.greatest ? 0 : sqrt(fmax(total.squares / total.count - figures[MEAN] * figures[MEAN], 0));
+    figures[DEVIATION] =
+        total.least == total.greatest
+            ? 0
+            : sqrt(fmax(total.squares / total.count - figures[MEAN] * figures[MEAN], 0));
 }
 
 static char *print_histograms(const struct findings *findings, int bins, char *text)
@@ -122,7 +135,10 @@ static char *report(const struct findings *findings, char *text)
 }
 
 const struct op_class stats_op = {
-    {"stats", "Reports `count`, `min`, `max`, `mean` and `stddev` of the masked, finite samples, each as a list with an entry for each channel. The pixels stay as they are.", params, sizeof(int), OP_REPORTS},
+    {"stats",
+     "Reports `count`, `min`, `max`, `mean` and `stddev` of the masked, finite samples, each as a "
+     "list with an entry for each channel. The pixels stay as they are.",
+     params, sizeof(int), OP_REPORTS},
     .build = build,
     .report = report,
 };

@@ -37,7 +37,8 @@ static double gamma_curve(const void *params, const struct image_shape *shape, d
 {
     double black = image_black(shape).channel[0];
     double span = image_white(shape).channel[0] - black;
-    return value <= black ? value : black + span * pow((value - black) / span, 1 / *(const double *)params);
+    return value <= black ? value
+                          : black + span * pow((value - black) / span, 1 / *(const double *)params);
 }
 
 static bool build_gamma(const void *params, struct builder *builder)
@@ -68,14 +69,16 @@ static bool build_lut(const void *params, struct builder *builder)
     if (format->sample != SAMPLE_F32) {
         for (size_t index = 0; index < entries->count; index++)
             if (entries->at[index] < 0 || entries->at[index] > format->full_scale)
-                return fail_at(builder->error, "table", "%g is outside the values of %s, 0 to %g", entries->at[index], format->name, format->full_scale);
+                return fail_at(builder->error, "table", "%g is outside the values of %s, 0 to %g",
+                               entries->at[index], format->name, format->full_scale);
         return tabulate(builder, lut_curve, params);
     }
     int table = image_constant(builder, (int)entries->count + 1, 1, SAMPLE_F32);
     if (table == NO_IMAGE)
         return false;
     for (size_t index = 0; index <= entries->count; index++)
-        ((float *)image_data(builder, table, 0))[index] = (float)entries->at[MIN(index, entries->count - 1)];
+        ((float *)image_data(builder, table, 0))[index] =
+            (float)entries->at[MIN(index, entries->count - 1)];
     look_up(builder, table);
     return true;
 }
@@ -86,16 +89,20 @@ static const struct param gamma_params[] = {
 };
 
 static const struct param lut_params[] = {
-    {"table", PARAM_NUMBERS, 0, "The results for evenly spaced values from 0 to full scale; those between are interpolated", 2, 65536, .required = true},
+    {"table", PARAM_NUMBERS, 0,
+     "The results for evenly spaced values from 0 to full scale; those between are interpolated", 2,
+     65536, .required = true},
     {NULL},
 };
 
 const struct op_class gamma_op = {
-    {"gamma", "Raises each value, taken from black to white, to the power 1 / gamma.", gamma_params, sizeof(double), OP_LIGHT_ONLY | OP_COMPARES},
+    {"gamma", "Raises each value, taken from black to white, to the power 1 / gamma.", gamma_params,
+     sizeof(double), OP_LIGHT_ONLY | OP_COMPARES},
     .build = build_gamma,
 };
 
 const struct op_class lut_op = {
-    {"lut", "Looks each value up in a table.", lut_params, sizeof(struct numbers), OP_LIGHT_ONLY | OP_COMPARES},
+    {"lut", "Looks each value up in a table.", lut_params, sizeof(struct numbers),
+     OP_LIGHT_ONLY | OP_COMPARES},
     .build = build_lut,
 };

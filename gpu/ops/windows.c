@@ -1,9 +1,11 @@
 #include "gpu/ops/windows.h"
 
-static int smooth_within_mask(struct builder *builder, smoother *smooth, const void *params, unsigned channel)
+static int smooth_within_mask(struct builder *builder, smoother *smooth, const void *params,
+                              unsigned channel)
 {
     const struct image_shape *shape = &builder->picture.shape;
-    struct stage *masked = stage_over(builder, STAGE_under_mask, builder->picture.channel[channel], 0, 0);
+    struct stage *masked =
+        stage_over(builder, STAGE_under_mask, builder->picture.channel[channel], 0, 0);
     stage_use_mask(builder, masked, channel);
     int values = stage_write(builder, masked, shape->format->sample);
     int ones = stage_write(builder, masked, SAMPLE_U8);
@@ -22,7 +24,9 @@ bool smooth_picture(struct builder *builder, smoother *smooth, const void *param
     struct picture *picture = &builder->picture;
     for (unsigned channel = 0; channel < picture->shape.format->channels; channel++) {
         int *image = &picture->channel[channel];
-        *image = within_mask ? smooth_within_mask(builder, smooth, params, channel) : smooth(builder, params, channel, *image, picture->shape.format->sample, false);
+        *image = within_mask ? smooth_within_mask(builder, smooth, params, channel)
+                             : smooth(builder, params, channel, *image,
+                                      picture->shape.format->sample, false);
         if (*image == NO_IMAGE)
             return false;
     }
@@ -35,7 +39,8 @@ bool drop_color(struct builder *builder)
     for (unsigned channel = 1; channel < picture->shape.format->channels; channel++) {
         if (format_is_light(picture->shape.format, channel))
             continue;
-        picture->channel[channel] = image_flat(builder, &picture->shape, channel, image_black(&picture->shape).channel[channel]);
+        picture->channel[channel] = image_flat(builder, &picture->shape, channel,
+                                               image_black(&picture->shape).channel[channel]);
         if (picture->channel[channel] == NO_IMAGE)
             return false;
     }

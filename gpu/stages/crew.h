@@ -22,7 +22,8 @@ struct work {
 #ifdef __CUDACC__
 
 #define EACH(index, count) for (int index = threadIdx.x % 32; index < (int)(count); index += 32)
-#define EACH_OF_TILE(index, count) for (int index = threadIdx.x; index < (int)(count); index += CREW_THREADS)
+#define EACH_OF_TILE(index, count) \
+    for (int index = threadIdx.x; index < (int)(count); index += CREW_THREADS)
 
 /* For sums that stay in registers: a thread takes PIECE columns at a time, and loops over them
  * with IN_PIECE(). */
@@ -36,10 +37,10 @@ struct work {
 #define SEVERAL_AT_ONCE _Pragma("unroll 8")
 
 /* A branch that all lanes take alike is nearly free, and keeps the kernel small. */
-#define WITH_TYPE(name, value, ...) \
-    do { \
+#define WITH_TYPE(name, value, ...)            \
+    do {                                       \
         const enum sample_type name = (value); \
-        __VA_ARGS__; \
+        __VA_ARGS__;                           \
     } while (0)
 
 #else
@@ -51,11 +52,13 @@ struct work {
 #endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the parameter is being declared. */
-#define EACH(index, count) INDEPENDENT for (ptrdiff_t index = 0, index##_end = (count); index < index##_end; index++)
+#define EACH(index, count) \
+    INDEPENDENT for (ptrdiff_t index = 0, index##_end = (count); index < index##_end; index++)
 #define EACH_OF_TILE EACH
 
 #define PIECE STRETCH
-#define EACH_PIECE(index, count) for (ptrdiff_t index = 0, index##_end = (count); index < index##_end; index += PIECE)
+#define EACH_PIECE(index, count) \
+    for (ptrdiff_t index = 0, index##_end = (count); index < index##_end; index += PIECE)
 #define EACH_PIECE_OF_TILE EACH_PIECE
 /* NOLINTEND(bugprone-macro-parentheses) */
 
@@ -65,18 +68,18 @@ struct work {
 #define SEVERAL_AT_ONCE
 
 /* Compiles the statement for each sample type, with `name` as that constant. */
-#define WITH_TYPE(name, value, ...) \
-    do { \
-        if ((value) == SAMPLE_U8) { \
-            const enum sample_type name = SAMPLE_U8; \
-            __VA_ARGS__; \
-        } else if ((value) == SAMPLE_U16) { \
+#define WITH_TYPE(name, value, ...)                   \
+    do {                                              \
+        if ((value) == SAMPLE_U8) {                   \
+            const enum sample_type name = SAMPLE_U8;  \
+            __VA_ARGS__;                              \
+        } else if ((value) == SAMPLE_U16) {           \
             const enum sample_type name = SAMPLE_U16; \
-            __VA_ARGS__; \
-        } else { \
+            __VA_ARGS__;                              \
+        } else {                                      \
             const enum sample_type name = SAMPLE_F32; \
-            __VA_ARGS__; \
-        } \
+            __VA_ARGS__;                              \
+        }                                             \
     } while (0)
 
 #endif
@@ -103,7 +106,8 @@ PORTABLE void *scratch_array(const struct work *work, int index)
 
 PORTABLE uint8_t *view_at(const struct view *view, int x, int y)
 {
-    uint8_t *address = view->base + (size_t)(y & view->row_mask) * view->stride + (size_t)x * view->type;
+    uint8_t *address =
+        view->base + (size_t)(y & view->row_mask) * view->stride + (size_t)x * view->type;
 #ifdef __CUDACC__
     __builtin_assume(__isGlobal(address));
 #endif
@@ -117,8 +121,8 @@ PORTABLE const uint8_t *view_near(const struct view *view, int x, int y)
 }
 
 /* Images are aligned, unlike the camera's rows. */
-#define GET_AS(Type, row, index, type) \
-    ((type) == SAMPLE_U8 ? (Type)((const uint8_t *)(row))[index] \
+#define GET_AS(Type, row, index, type)                               \
+    ((type) == SAMPLE_U8    ? (Type)((const uint8_t *)(row))[index]  \
      : (type) == SAMPLE_U16 ? (Type)((const uint16_t *)(row))[index] \
                             : (Type)((const float *)(row))[index])
 
@@ -128,7 +132,8 @@ PORTABLE float get(const uint8_t *row, ptrdiff_t index, enum sample_type type)
 }
 
 /* Rounds and saturates as sample_quantise() does. */
-PORTABLE void put(uint8_t *row, ptrdiff_t index, enum sample_type type, float value, float full_scale)
+PORTABLE void put(uint8_t *row, ptrdiff_t index, enum sample_type type, float value,
+                  float full_scale)
 {
     if (type == SAMPLE_U8)
         row[index] = (uint8_t)sample_round(value, full_scale);
@@ -139,20 +144,24 @@ PORTABLE void put(uint8_t *row, ptrdiff_t index, enum sample_type type, float va
 }
 
 /* Writes the tile's part of an output row, from an expression in the column's `index`. */
-#define PUT_ROW(work, output, y, index, ...) \
-    do { \
-        const struct view *view_ = &(work)->stage->out[output]; \
-        uint8_t *row_ = view_at(view_, (work)->left, y); \
-        const float full_scale_ = (work)->stage->full_scale; \
-        WITH_TYPE(type_, view_->type, EACH(index, work_width(work)) put(row_, index, type_, __VA_ARGS__, full_scale_)); \
+#define PUT_ROW(work, output, y, index, ...)                              \
+    do {                                                                  \
+        const struct view *view_ = &(work)->stage->out[output];           \
+        uint8_t *row_ = view_at(view_, (work)->left, y);                  \
+        const float full_scale_ = (work)->stage->full_scale;              \
+        WITH_TYPE(type_, view_->type,                                     \
+                  EACH(index, work_width(work))                           \
+                      put(row_, index, type_, __VA_ARGS__, full_scale_)); \
     } while (0)
 
-/* The same where the output has the type of the first input, which the expression knows as `type`. */
-#define PUT_ROW_ALIKE(work, y, index, ...) \
-    do { \
-        uint8_t *row_ = view_at(&(work)->stage->out[0], (work)->left, y); \
-        const float full_scale_ = (work)->stage->full_scale; \
-        WITH_TYPE(type, (work)->stage->in[0].type, EACH(index, work_width(work)) put(row_, index, type, __VA_ARGS__, full_scale_)); \
+/* The same where the output has the type of the first input, which the expression knows as `type`.
+ */
+#define PUT_ROW_ALIKE(work, y, index, ...)                                                         \
+    do {                                                                                           \
+        uint8_t *row_ = view_at(&(work)->stage->out[0], (work)->left, y);                          \
+        const float full_scale_ = (work)->stage->full_scale;                                       \
+        WITH_TYPE(type, (work)->stage->in[0].type,                                                 \
+                  EACH(index, work_width(work)) put(row_, index, type, __VA_ARGS__, full_scale_)); \
     } while (0)
 
 /* The tile's part of an input row. */
@@ -181,18 +190,20 @@ PORTABLE struct halo_line halo_line(const struct work *work, int radius)
 }
 
 /* Fills in the columns that are off the image, and ends a phase. */
-#define REPEAT_BORDER(array, line) \
-    do { \
-        row_sync(); \
-        EACH(left_, (line).begin) (array)[left_] = (array)[(line).begin]; \
-        EACH(right_, (line).count - (line).end) (array)[(line).end + right_] = (array)[(line).end - 1]; \
-        row_sync(); \
+#define REPEAT_BORDER(array, line)                                       \
+    do {                                                                 \
+        row_sync();                                                      \
+        EACH(left_, (line).begin)(array)[left_] = (array)[(line).begin]; \
+        EACH(right_, (line).count - (line).end)                          \
+        (array)[(line).end + right_] = (array)[(line).end - 1];          \
+        row_sync();                                                      \
     } while (0)
 
 PORTABLE const uint32_t *mask_row(const struct work *work, int y)
 {
     const struct mask_view *mask = &work->stage->mask;
-    return (const uint32_t *)(work->frame->masks + mask->offset + ((size_t)y << mask->shift_y) * mask->stride);
+    return (const uint32_t *)(work->frame->masks + mask->offset +
+                              ((size_t)y << mask->shift_y) * mask->stride);
 }
 
 /* A bit for each of the 32 samples from `x`, which is a multiple of 32. */

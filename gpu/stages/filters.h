@@ -6,19 +6,22 @@
 #include "gpu/stages/crew.h"
 
 /* Two integers are added before they are converted, which is exact and saves a conversion. */
-PORTABLE float get_pair(const uint8_t *first, const uint8_t *second, ptrdiff_t index, enum sample_type type)
+PORTABLE float get_pair(const uint8_t *first, const uint8_t *second, ptrdiff_t index,
+                        enum sample_type type)
 {
     if (type == SAMPLE_F32)
         return get(first, index, type) + get(second, index, type);
     return (float)(GET_AS(int32_t, first, index, type) + GET_AS(int32_t, second, index, type));
 }
 
-PORTABLE void gaussian_down(const struct work *work, int y, struct halo_line line, float *columns, enum sample_type type)
+PORTABLE void gaussian_down(const struct work *work, int y, struct halo_line line, float *columns,
+                            enum sample_type type)
 {
     const struct view input = work->stage->in[0];
     const float *weights = (const float *)view_at(&work->stage->in[2], 0, 0);
     const int radius = work->stage->args.window.radius_y;
-    EACH_PIECE(column, line.to_read) {
+    EACH_PIECE(column, line.to_read)
+    {
         const int x = line.x + (int)column;
         const uint8_t *middle = view_at(&input, x, y);
         float sums[PIECE];
@@ -43,7 +46,8 @@ PORTABLE void gaussian_row(const struct work *work, int y)
     float *results = (float *)scratch_array(work, 1);
     WITH_TYPE(type, work->stage->in[0].type, gaussian_down(work, y, line, columns, type));
     REPEAT_BORDER(columns, line);
-    EACH_PIECE(column, work_width(work)) {
+    EACH_PIECE(column, work_width(work))
+    {
         const float *middle = columns + radius + column;
         float sums[PIECE];
         IN_PIECE(at) sums[at] = weights[0] * middle[at];
@@ -70,11 +74,14 @@ PORTABLE void sobel_row(const struct work *work, int y)
     const uint8_t *below = view_near(input, line.x, y + 1);
     float *smooth = (float *)scratch_array(work, 0);
     float *slope = (float *)scratch_array(work, 1);
-    WITH_TYPE(type, input->type, EACH(x, line.to_read) {
-        smooth[line.begin + x] = get(above, x, type) + get(below, x, type) + 2 * get(middle, x, type);
-        slope[line.begin + x] = get(below, x, type) - get(above, x, type);
-    });
+    WITH_TYPE(
+        type, input->type, EACH(x, line.to_read) {
+            smooth[line.begin + x] =
+                get(above, x, type) + get(below, x, type) + 2 * get(middle, x, type);
+            slope[line.begin + x] = get(below, x, type) - get(above, x, type);
+        });
     REPEAT_BORDER(smooth, line);
     REPEAT_BORDER(slope, line);
-    PUT_ROW(work, 0, y, x, length_of(smooth[x + 2] - smooth[x], slope[x] + slope[x + 2] + 2 * slope[x + 1]));
+    PUT_ROW(work, 0, y, x,
+            length_of(smooth[x + 2] - smooth[x], slope[x] + slope[x + 2] + 2 * slope[x + 1]));
 }

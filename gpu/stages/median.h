@@ -20,15 +20,15 @@
 #define KEY uint32_t
 #include "gpu/stages/median_template.h"
 
-#define MEDIAN_STAGE(name) \
+#define MEDIAN_STAGE(name)                                   \
     PORTABLE void name##_row(const struct work *work, int y) \
-    { \
-        if (work->stage->in[0].type == SAMPLE_U8) \
-            name##_uint8_t(work, y); \
-        else if (work->stage->in[0].type == SAMPLE_U16) \
-            name##_uint16_t(work, y); \
-        else \
-            name##_float(work, y); \
+    {                                                        \
+        if (work->stage->in[0].type == SAMPLE_U8)            \
+            name##_uint8_t(work, y);                         \
+        else if (work->stage->in[0].type == SAMPLE_U16)      \
+            name##_uint16_t(work, y);                        \
+        else                                                 \
+            name##_float(work, y);                           \
     }
 
 MEDIAN_STAGE(median3)

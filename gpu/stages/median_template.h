@@ -35,11 +35,13 @@ PORTABLE void NAMED(sort_columns)(const struct work *work, int y, int side, VALU
 {
     const struct halo_line line = halo_line(work, side / 2);
     const VALUE *rows[5];
-    WHOLLY for (int rank = 0; rank < side; rank++) {
+    WHOLLY for (int rank = 0; rank < side; rank++)
+    {
         rows[rank] = (const VALUE *)view_near(&work->stage->in[0], line.x, y + rank - side / 2);
         ranks[rank] = (VALUE *)scratch_array(work, rank);
     }
-    EACH(x, line.to_read) {
+    EACH(x, line.to_read)
+    {
         VALUE column[5];
         WHOLLY for (int rank = 0; rank < side; rank++) column[rank] = rows[rank][x];
         if (side == 3)
@@ -58,9 +60,11 @@ PORTABLE void NAMED(median3)(const struct work *work, int y)
     VALUE *ranks[5];
     VALUE *output = (VALUE *)view_at(&work->stage->out[0], work->left, y);
     NAMED(sort_columns)(work, y, 3, ranks);
-    EACH(x, work_width(work)) {
+    EACH(x, work_width(work))
+    {
         VALUE diagonal[3];
-        WHOLLY for (int rank = 0; rank < 3; rank++) {
+        WHOLLY for (int rank = 0; rank < 3; rank++)
+        {
             VALUE row[] = {ranks[rank][x], ranks[rank][x + 1], ranks[rank][x + 2]};
             NAMED(sort3)(row);
             diagonal[rank] = row[2 - rank];
@@ -77,10 +81,12 @@ PORTABLE void NAMED(median5)(const struct work *work, int y)
     VALUE *ranks[5];
     VALUE *output = (VALUE *)view_at(&work->stage->out[0], work->left, y);
     NAMED(sort_columns)(work, y, 5, ranks);
-    EACH(x, work_width(work)) {
+    EACH(x, work_width(work))
+    {
         VALUE diagonal[5];
         VALUE last[3];
-        WHOLLY for (int rank = 0; rank < 5; rank++) {
+        WHOLLY for (int rank = 0; rank < 5; rank++)
+        {
             const VALUE *from = ranks[rank] + x;
             VALUE row[] = {from[0], from[1], from[2], from[3], from[4]};
             NAMED(sort5)(row);
@@ -117,7 +123,8 @@ PORTABLE void NAMED(median_wide)(const struct work *work, int y)
     KEY *below = (KEY *)scratch_array(work, 2);
     EACH(x, work_width(work)) guesses[x] = 0;
     for (KEY bit = (KEY)1 << (8 * sizeof(KEY) - 1); bit > 0; bit /= 2) {
-        EACH(x, work_width(work)) {
+        EACH(x, work_width(work))
+        {
             guesses[x] |= bit;
             below[x] = 0;
         }
@@ -126,7 +133,8 @@ PORTABLE void NAMED(median_wide)(const struct work *work, int y)
             row_sync();
             EACH(x, line.to_read) keys[line.begin + x] = NAMED(reorder)(row[x], false);
             REPEAT_BORDER(keys, line);
-            EACH_PIECE(x, work_width(work)) {
+            EACH_PIECE(x, work_width(work))
+            {
                 KEY counts[PIECE];
                 IN_PIECE(at) counts[at] = below[x + at];
                 for (int across = 0; across < side; across++)

@@ -22,19 +22,20 @@ struct weave {
     uint8_t *rows[MAX_CHANNELS];
 };
 
-#define WEAVE_SAMPLE(Type, place, samples, step) \
-    if ((place) < (samples)) { \
+#define WEAVE_SAMPLE(Type, place, samples, step)                     \
+    if ((place) < (samples)) {                                       \
         Type *woven = &((Type *)packed)[unit * (samples) + (place)]; \
-        Type *apart = &((Type *)weave.rows[place])[unit * (step)]; \
-        *(packs ? woven : apart) = *(packs ? apart : woven); \
+        Type *apart = &((Type *)weave.rows[place])[unit * (step)];   \
+        *(packs ? woven : apart) = *(packs ? apart : woven);         \
     }
 
 #define WEAVE(Type, samples, even_step, odd_step) \
-    EACH(unit, units) { \
+    EACH(unit, units)                             \
+    {                                             \
         WEAVE_SAMPLE(Type, 0, samples, even_step) \
-        WEAVE_SAMPLE(Type, 1, samples, odd_step) \
+        WEAVE_SAMPLE(Type, 1, samples, odd_step)  \
         WEAVE_SAMPLE(Type, 2, samples, even_step) \
-        WEAVE_SAMPLE(Type, 3, samples, odd_step) \
+        WEAVE_SAMPLE(Type, 3, samples, odd_step)  \
     }
 
 /* A float that a camera's stride may leave anywhere. */
@@ -45,13 +46,17 @@ typedef uint32_t loose_word __attribute__((aligned(1), may_alias));
 #endif
 
 /* Each arrangement has a loop of its own, with constant steps. `rows` are by view. */
-PORTABLE void weave_row(const struct plane_args *plane, uint8_t *packed, uint8_t *const *rows, int units, bool packs)
+PORTABLE void weave_row(const struct plane_args *plane, uint8_t *packed, uint8_t *const *rows,
+                        int units, bool packs)
 {
     struct weave weave;
     UNROLL
     for (int place = 0; place < MAX_CHANNELS; place++) {
         int view = plane->view_of[place];
-        weave.rows[place] = view == 0 ? rows[0] : view == 1 ? rows[1] : view == 2 ? rows[2] : rows[3];
+        weave.rows[place] = view == 0   ? rows[0]
+                            : view == 1 ? rows[1]
+                            : view == 2 ? rows[2]
+                                        : rows[3];
     }
     if (plane->type == SAMPLE_F32) {
         WEAVE(loose_word, 2, 1, 1)
@@ -77,28 +82,32 @@ PORTABLE void unpack_row(const struct work *work, int y, const uint8_t *packed)
     uint8_t *rows[MAX_CHANNELS];
     UNROLL
     for (int view = 0; view < MAX_CHANNELS; view++)
-        rows[view] = view < plane->views ? view_at(&work->stage->out[view], work->left * view_step(plane, view), y) : NULL;
+        rows[view] = view < plane->views
+                         ? view_at(&work->stage->out[view], work->left * view_step(plane, view), y)
+                         : NULL;
     weave_row(plane, (uint8_t *)packed, rows, plane_units(work), false);
 }
 
-#define CHOOSE(Type) \
-    for (int x = 0; x < count; x += STRETCH) { \
-        uint32_t bits = mask_bits(mask, first + x, shift_x); \
-        Type *to = (Type *)chosen + x; \
-        const Type *inside = (const Type *)results + x; \
-        Type *outside = (Type *)background + x; \
-        if (PIECE > 1 && bits == UINT32_MAX) { \
-            EACH(at, STRETCH) to[at] = inside[at]; \
-        } else if (PIECE > 1 && count - x >= STRETCH) { \
-            EACH(at, STRETCH) { \
-                Type values[] = {outside[at], inside[at]}; \
+#define CHOOSE(Type)                                                       \
+    for (int x = 0; x < count; x += STRETCH) {                             \
+        uint32_t bits = mask_bits(mask, first + x, shift_x);               \
+        Type *to = (Type *)chosen + x;                                     \
+        const Type *inside = (const Type *)results + x;                    \
+        Type *outside = (Type *)background + x;                            \
+        if (PIECE > 1 && bits == UINT32_MAX) {                             \
+            EACH(at, STRETCH) to[at] = inside[at];                         \
+        } else if (PIECE > 1 && count - x >= STRETCH) {                    \
+            EACH(at, STRETCH)                                              \
+            {                                                              \
+                Type values[] = {outside[at], inside[at]};                 \
                 to[at] = bits >> (uint32_t)at & 1 ? values[1] : values[0]; \
-            } \
-        } else { \
-            EACH(at, LOWER(count - x, STRETCH)) to[at] = bits >> at & 1 ? inside[at] : outside[at]; \
-        } \
-        if (holds && bits) \
-            EACH(at, LOWER(count - x, STRETCH)) outside[at] = to[at]; \
+            }                                                              \
+        } else {                                                           \
+            EACH(at, LOWER(count - x, STRETCH))                            \
+            to[at] = bits >> at & 1 ? inside[at] : outside[at];            \
+        }                                                                  \
+        if (holds && bits)                                                 \
+            EACH(at, LOWER(count - x, STRETCH)) outside[at] = to[at];      \
     }
 
 /* The results inside the mask, and the background outside it. The stage's first inputs are the
@@ -132,7 +141,8 @@ PORTABLE void pack_row(const struct work *work, int y, uint8_t *packed)
     for (int view = 0; view < MAX_CHANNELS; view++)
         rows[view] = (uint8_t *)scratch_array(work, view);
     for (int view = 0; view < plane->views; view++)
-        choose_row(work, view, y, plane->views == 1 ? packed : (uint8_t *)scratch_array(work, view));
+        choose_row(work, view, y,
+                   plane->views == 1 ? packed : (uint8_t *)scratch_array(work, view));
     row_sync();
     if (plane->views > 1)
         weave_row(plane, packed, rows, plane_units(work), true);

@@ -33,39 +33,43 @@ struct moment_columns {
 };
 
 /* Floats hold a column's sums of bytes exactly. */
-#define COLUMN_MOMENTS(Sum, type) \
-    EACH_PIECE_OF_TILE(column, MOMENTS_COLUMNS) { \
-        const int x = work->left + (int)column; \
-        Sum sum[PIECE]; \
-        Sum squares[PIECE]; \
-        IN_PIECE(at) { \
-            sum[at] = squares[at] = 0; \
-            columns->least[column + at] = INFINITY; \
-            columns->greatest[column + at] = -INFINITY; \
-            columns->count[column + at] = 0; \
-        } \
-        for (int y = work->top; x < work->right && y < work->bottom; y++) { \
-            uint32_t bits = mask_bits(mask_row(work, y), x / 32 * 32, shift_x) >> x % 32; \
-            const uint8_t *row = view_at(&input, x, y); \
-            if (PIECE > 1 && !bits) \
-                continue; \
-            IN_PIECE(at) { \
-                float value = get(row, at, type); \
-                bool counts = (bits >> (uint32_t)at & 1) & is_finite(value, type); \
-                Sum counted = either(counts, value, 0); \
-                sum[at] += counted; \
-                squares[at] += counted * counted; \
-                float low = either(counts, value, INFINITY); \
-                float high = either(counts, value, -INFINITY); \
-                columns->least[column + at] = LOWER(columns->least[column + at], low); \
+#define COLUMN_MOMENTS(Sum, type)                                                              \
+    EACH_PIECE_OF_TILE(column, MOMENTS_COLUMNS)                                                \
+    {                                                                                          \
+        const int x = work->left + (int)column;                                                \
+        Sum sum[PIECE];                                                                        \
+        Sum squares[PIECE];                                                                    \
+        IN_PIECE(at)                                                                           \
+        {                                                                                      \
+            sum[at] = squares[at] = 0;                                                         \
+            columns->least[column + at] = INFINITY;                                            \
+            columns->greatest[column + at] = -INFINITY;                                        \
+            columns->count[column + at] = 0;                                                   \
+        }                                                                                      \
+        for (int y = work->top; x < work->right && y < work->bottom; y++) {                    \
+            uint32_t bits = mask_bits(mask_row(work, y), x / 32 * 32, shift_x) >> x % 32;      \
+            const uint8_t *row = view_at(&input, x, y);                                        \
+            if (PIECE > 1 && !bits)                                                            \
+                continue;                                                                      \
+            IN_PIECE(at)                                                                       \
+            {                                                                                  \
+                float value = get(row, at, type);                                              \
+                bool counts = (bits >> (uint32_t)at & 1) & is_finite(value, type);             \
+                Sum counted = either(counts, value, 0);                                        \
+                sum[at] += counted;                                                            \
+                squares[at] += counted * counted;                                              \
+                float low = either(counts, value, INFINITY);                                   \
+                float high = either(counts, value, -INFINITY);                                 \
+                columns->least[column + at] = LOWER(columns->least[column + at], low);         \
                 columns->greatest[column + at] = HIGHER(columns->greatest[column + at], high); \
-                columns->count[column + at] += counts; \
-            } \
-        } \
-        IN_PIECE(at) { \
-            columns->sum[column + at] = sum[at]; \
-            columns->squares[column + at] = squares[at]; \
-        } \
+                columns->count[column + at] += counts;                                         \
+            }                                                                                  \
+        }                                                                                      \
+        IN_PIECE(at)                                                                           \
+        {                                                                                      \
+            columns->sum[column + at] = sum[at];                                               \
+            columns->squares[column + at] = squares[at];                                       \
+        }                                                                                      \
     }
 
 /* Its output has a struct moments for each tile. */
@@ -83,7 +87,8 @@ PORTABLE void moments_tile(const struct work *work)
     }
     for (int half = MOMENTS_COLUMNS / 2; half > 0; half /= 2) {
         tile_sync();
-        EACH_OF_TILE(at, half) {
+        EACH_OF_TILE(at, half)
+        {
             columns->sum[at] += columns->sum[at + half];
             columns->squares[at] += columns->squares[at + half];
             columns->least[at] = LOWER(columns->least[at], columns->least[at + half]);
@@ -91,9 +96,12 @@ PORTABLE void moments_tile(const struct work *work)
             columns->count[at] += columns->count[at + half];
         }
     }
-    struct moments *row = (struct moments *)view_at(&work->stage->out[0], 0, work->top / MOMENTS_ROWS);
-    EACH_OF_TILE(at, 1) {
-        struct moments total = {columns->sum[at], columns->squares[at], columns->least[at], columns->greatest[at], columns->count[at], 0};
+    struct moments *row =
+        (struct moments *)view_at(&work->stage->out[0], 0, work->top / MOMENTS_ROWS);
+    EACH_OF_TILE(at, 1)
+    {
+        struct moments total = {columns->sum[at],      columns->squares[at], columns->least[at],
+                                columns->greatest[at], columns->count[at],   0};
         row[work->left / MOMENTS_COLUMNS] = total;
     }
 }
@@ -111,22 +119,25 @@ PORTABLE void histogram_tile(const struct work *work)
         depth++;
     EACH_OF_TILE(bin, bins) counts[bin] = 0;
     tile_sync();
-    WITH_TYPE(type, input.type, for (int y = work->top; y < work->bottom; y++) {
-        const uint32_t *mask = mask_row(work, y);
-        const uint8_t *row = view_at(&input, work->left, y);
-        EACH_PIECE_OF_TILE(column, work_width(work)) {
-            const int x = work->left + (int)column;
-            uint32_t bits = mask_bits(mask, x / 32 * 32, work->stage->mask.shift_x) >> x % 32;
-            for (int at = 0; at < PIECE && bits >> at; at++) {
-                float value = get(row, column + at, type);
-                if (!(bits >> at & 1) || !is_finite(value, type))
-                    continue;
-                uint32_t bin = type == SAMPLE_F32 ? (uint32_t)(LOWER(HIGHER(value, 0.0f), 1.0f) * (float)bins)
-                                                  : GET_AS(uint32_t, row, column + at, type) * bins >> depth;
-                count_shared(&counts[LOWER(bin, bins - 1)], 1u);
+    WITH_TYPE(
+        type, input.type, for (int y = work->top; y < work->bottom; y++) {
+            const uint32_t *mask = mask_row(work, y);
+            const uint8_t *row = view_at(&input, work->left, y);
+            EACH_PIECE_OF_TILE(column, work_width(work))
+            {
+                const int x = work->left + (int)column;
+                uint32_t bits = mask_bits(mask, x / 32 * 32, work->stage->mask.shift_x) >> x % 32;
+                for (int at = 0; at < PIECE && bits >> at; at++) {
+                    float value = get(row, column + at, type);
+                    if (!(bits >> at & 1) || !is_finite(value, type))
+                        continue;
+                    uint32_t bin = type == SAMPLE_F32
+                                       ? (uint32_t)(LOWER(HIGHER(value, 0.0f), 1.0f) * (double)bins)
+                                       : GET_AS(uint32_t, row, column + at, type) * bins >> depth;
+                    count_shared(&counts[LOWER(bin, bins - 1)], 1u);
+                }
             }
-        }
-    });
+        });
     tile_sync();
     uint32_t *totals = (uint32_t *)view_at(&work->stage->out[0], 0, 0);
     EACH_OF_TILE(bin, bins) if (counts[bin] > 0) count_shared(&totals[bin], counts[bin]);
@@ -137,7 +148,8 @@ PORTABLE void drain_row(const struct work *work, int y)
 {
     uint32_t *totals = (uint32_t *)view_at(&work->stage->in[0], work->left, y);
     uint32_t *output = (uint32_t *)view_at(&work->stage->out[0], work->left, y);
-    EACH(bin, work_width(work)) {
+    EACH(bin, work_width(work))
+    {
         output[bin] = totals[bin];
         totals[bin] = 0;
     }
@@ -164,7 +176,9 @@ PORTABLE void fold_row(const struct work *work, int y)
             const uint8_t *samples = view_at(&input, x, row);
             row_sync();
             if (PIECE == 1 || bits)
-                WITH_TYPE(type, input.type, EACH(at, length) sums[done + at] += either(bits >> (uint32_t)at & 1, get(samples, at, type), 0));
+                WITH_TYPE(type, input.type,
+                          EACH(at, length) sums[done + at] +=
+                          either(bits >> (uint32_t)at & 1, get(samples, at, type), 0));
             x += length;
             row += x == input.width;
             x = x == input.width ? 0 : x;
@@ -183,15 +197,20 @@ PORTABLE void lit_row(const struct work *work, int y)
     EACH(x, work_width(work)) flags[x] = 0;
     for (int input = 0; input < stage->args.lit.inputs; input++) {
         const uint8_t *row = input_row(work, input, y);
-        WITH_TYPE(type, stage->in[input].type, EACH(x, work_width(work))
-            flags[x] |= type == SAMPLE_F32 ? get(row, x, type) != 0 : GET_AS(uint16_t, row, x, type) > (uint16_t)black);
+        WITH_TYPE(type, stage->in[input].type,
+                  EACH(x, work_width(work)) flags[x] |=
+                  type == SAMPLE_F32 ? get(row, x, type) != 0
+                                     : GET_AS(uint16_t, row, x, type) > (uint16_t)black);
     }
     row_sync();
     uint32_t *words = (uint32_t *)view_at(&stage->out[0], 0, y) + work->left / 32;
-    EACH(word, work_width(work) / 32) {
+    EACH(word, work_width(work) / 32)
+    {
         uint32_t bits = 0;
         for (int part = 0; part < 4; part++)
-            bits |= (uint32_t)(((const uint64_t *)flags)[4 * word + part] * 0x0102040810204080 >> 56) << 8 * part;
+            bits |=
+                (uint32_t)(((const uint64_t *)flags)[4 * word + part] * 0x0102040810204080 >> 56)
+                << 8 * part;
         words[word] = bits;
     }
 }

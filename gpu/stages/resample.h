@@ -6,7 +6,8 @@
 PORTABLE void shift_row(const struct work *work, int y)
 {
     const struct bound_stage *stage = work->stage;
-    const uint8_t *input = view_at(&stage->in[0], work->left + stage->args.grid.x, y + stage->args.grid.y);
+    const uint8_t *input =
+        view_at(&stage->in[0], work->left + stage->args.grid.x, y + stage->args.grid.y);
     uint8_t *output = view_at(&stage->out[0], work->left, y);
     EACH(byte, work_width(work) * stage->in[0].type) output[byte] = input[byte];
 }
@@ -64,16 +65,17 @@ PORTABLE int block_side(int block, int side, int available)
     return LOWER(side, available - block * side);
 }
 
-#define SUM_ROWS(Sum, type) \
-    EACH_PIECE(column, work_width(work)) { \
-        Sum sums[PIECE]; \
-        IN_PIECE(at) sums[at] = 0; \
-        SEVERAL_AT_ONCE \
-        for (int row = 0; row < rows; row++) { \
+#define SUM_ROWS(Sum, type)                                                                \
+    EACH_PIECE(column, work_width(work))                                                   \
+    {                                                                                      \
+        Sum sums[PIECE];                                                                   \
+        IN_PIECE(at) sums[at] = 0;                                                         \
+        SEVERAL_AT_ONCE                                                                    \
+        for (int row = 0; row < rows; row++) {                                             \
             const uint8_t *samples = view_at(&input, work->left + (int)column, top + row); \
-            IN_PIECE(at) sums[at] += GET_AS(Sum, samples, at, type); \
-        } \
-        IN_PIECE(at) ((Sum *)output)[column + at] = sums[at]; \
+            IN_PIECE(at) sums[at] += GET_AS(Sum, samples, at, type);                       \
+        }                                                                                  \
+        IN_PIECE(at)((Sum *)output)[column + at] = sums[at];                               \
     }
 
 /* Sums blocks of rows: bytes into 16 bits, and the rest into floats. */
@@ -102,12 +104,15 @@ PORTABLE void block_mean_row(const struct work *work, int y)
     const uint8_t *input = view_at(&stage->in[0], work->left * side, y);
     if (side == 2 && rows <= 2 && width % 2 == 0) {
         const float scale = 0.5f / (float)rows;
-        WITH_TYPE(from, stage->in[0].type, PUT_ROW(work, 0, y, x, (get(input, 2 * x, from) + get(input, 2 * x + 1, from)) * scale));
+        WITH_TYPE(from, stage->in[0].type,
+                  PUT_ROW(work, 0, y, x,
+                          (get(input, 2 * x, from) + get(input, 2 * x + 1, from)) * scale));
         return;
     }
     const struct view *output = &stage->out[0];
     uint8_t *means = view_at(output, work->left, y);
-    EACH(x, LOWER(work->right, output->width) - work->left) {
+    EACH(x, LOWER(work->right, output->width) - work->left)
+    {
         const int columns = block_side(work->left + (int)x, side, width);
         uint32_t whole = 0;
         double sum = 0;

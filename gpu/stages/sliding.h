@@ -36,18 +36,19 @@
 /* clang-format on */
 
 /* The results of a box, from its sums. A threshold's second input is the picture itself. */
-#define FINISH_BOX(sums) \
-    do { \
-        if (window.result == BOX_THRESHOLD) { \
-            const uint8_t *own = input_row(work, 1, y); \
-            uint8_t *output = view_at(&work->stage->out[0], work->left, y); \
-            WITH_TYPE(type, work->stage->in[1].type, EACH(x, work_width(work)) { \
-                bool is_above = (get(own, x, type) + window.offset) * area > (float)(sums)[x]; \
-                put(output, x, type, is_above ? window.white : window.black, 65535); \
-            }); \
-        } else { \
-            PUT_ROW(work, 0, y, x, (float)(sums)[x] * scale); \
-        } \
+#define FINISH_BOX(sums)                                                                           \
+    do {                                                                                           \
+        if (window.result == BOX_THRESHOLD) {                                                      \
+            const uint8_t *own = input_row(work, 1, y);                                            \
+            uint8_t *output = view_at(&work->stage->out[0], work->left, y);                        \
+            WITH_TYPE(                                                                             \
+                type, work->stage->in[1].type, EACH(x, work_width(work)) {                         \
+                    bool is_above = (get(own, x, type) + window.offset) * area > (float)(sums)[x]; \
+                    put(output, x, type, is_above ? window.white : window.black, 65535);           \
+                });                                                                                \
+        } else {                                                                                   \
+            PUT_ROW(work, 0, y, x, (float)(sums)[x] * scale);                                      \
+        }                                                                                          \
     } while (0)
 
 /* Integers are summed as integers, in the narrowest type that holds the sum. */
@@ -69,38 +70,41 @@ PORTABLE void box_row(const struct work *work, int y)
         if (window.greatest_sum < 1 << 21)
             FINISH_BOX((const int32_t *)sums);
         else if (window.result == BOX_MEAN)
-            PUT_ROW(work, 0, y, x, (float)(int32_t)(((double)(int32_t)(sums[x] ^ 1u << 31) + 2147483648.0) * exact_scale + 0.5));
+            PUT_ROW(work, 0, y, x,
+                    (float)(int32_t)(((double)(int32_t)(sums[x] ^ 1u << 31) + 2147483648.0) *
+                                         exact_scale +
+                                     0.5));
         else
             FINISH_BOX(sums);
     }
 }
 
-#define EXTREME_ROW(Type, slide) \
-    do { \
-        const Type *extremes = slide(work, y); \
-        EACH(x, work_width(work)) ((Type *)output)[x] = extremes[x]; \
+#define EXTREME_ROW(Type, slide)                                    \
+    do {                                                            \
+        const Type *extremes = slide(work, y);                      \
+        EACH(x, work_width(work))((Type *)output)[x] = extremes[x]; \
     } while (0)
 
-#define EXTREME_STAGES(row_function, tile_function, which) \
-    PORTABLE void row_function(const struct work *work, int y) \
-    { \
+#define EXTREME_STAGES(row_function, tile_function, which)              \
+    PORTABLE void row_function(const struct work *work, int y)          \
+    {                                                                   \
         uint8_t *output = view_at(&work->stage->out[0], work->left, y); \
-        if (work->stage->in[0].type == SAMPLE_U8) \
-            EXTREME_ROW(uint8_t, slide_##which##_u8); \
-        else if (work->stage->in[0].type == SAMPLE_U16) \
-            EXTREME_ROW(uint16_t, slide_##which##_u16); \
-        else \
-            EXTREME_ROW(float, slide_##which##_f32); \
-    } \
- \
-    PORTABLE void tile_function(const struct work *work) \
-    { \
-        if (work->stage->in[0].type == SAMPLE_U8) \
-            columns_##which##_u8(work, SAMPLE_U8); \
-        else if (work->stage->in[0].type == SAMPLE_U16) \
-            columns_##which##_u16(work, SAMPLE_U16); \
-        else \
-            columns_##which##_f32(work, SAMPLE_F32); \
+        if (work->stage->in[0].type == SAMPLE_U8)                       \
+            EXTREME_ROW(uint8_t, slide_##which##_u8);                   \
+        else if (work->stage->in[0].type == SAMPLE_U16)                 \
+            EXTREME_ROW(uint16_t, slide_##which##_u16);                 \
+        else                                                            \
+            EXTREME_ROW(float, slide_##which##_f32);                    \
+    }                                                                   \
+                                                                        \
+    PORTABLE void tile_function(const struct work *work)                \
+    {                                                                   \
+        if (work->stage->in[0].type == SAMPLE_U8)                       \
+            columns_##which##_u8(work, SAMPLE_U8);                      \
+        else if (work->stage->in[0].type == SAMPLE_U16)                 \
+            columns_##which##_u16(work, SAMPLE_U16);                    \
+        else                                                            \
+            columns_##which##_f32(work, SAMPLE_F32);                    \
     }
 
 EXTREME_STAGES(erode_row, column_minima_tile, min)

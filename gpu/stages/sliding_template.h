@@ -27,15 +27,20 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
     VALUE *inside = single + line.begin;
     const uint8_t *middle = view_at(input, line.x, y);
     if (radius_y == 0)
-        WITH_TYPE(type, INPUT_TYPE, EACH(x, line.to_read) inside[x] = GET_AS(VALUE, middle, x, type));
+        WITH_TYPE(type, INPUT_TYPE,
+                  EACH(x, line.to_read) inside[x] = GET_AS(VALUE, middle, x, type));
     for (int distance = 1; distance <= radius_y; distance++) {
         const uint8_t *above = view_near(input, line.x, y - distance);
         const uint8_t *below = view_near(input, line.x, y + distance);
         WITH_TYPE(type, INPUT_TYPE, {
             if (distance == 1)
-                EACH(x, line.to_read) inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)), GET_AS(VALUE, middle, x, type));
+                EACH(x, line.to_read)
+                inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
+                                 GET_AS(VALUE, middle, x, type));
             else
-                EACH(x, line.to_read) inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)), inside[x]);
+                EACH(x, line.to_read)
+                inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
+                                 inside[x]);
         });
     }
     REPEAT_BORDER(single, line);
@@ -48,7 +53,8 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
         VALUE *longer = (VALUE *)scratch_array(work, 1 + digit % 2);
         int count = (line.count - (width >> digit) + STRETCH) / STRETCH * STRETCH;
         if (width >> digit & 1)
-            EACH(x, count) longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
+            EACH(x, count)
+            longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
         else
             EACH(x, count) longer[x] = JOIN(runs[x], runs[x + length]);
         runs = longer;
@@ -68,7 +74,8 @@ PORTABLE void NAMED(columns)(const struct work *work, enum sample_type type)
     for (int top = work->top; top < work->bottom; top += 2 * radius + 1) {
         const int pivot = top + radius;
         const int bottom = LOWER(pivot + radius + 1, work->bottom);
-        EACH_PIECE_OF_TILE(column, work_width(work)) {
+        EACH_PIECE_OF_TILE(column, work_width(work))
+        {
             const int x = work->left + (int)column;
             VALUE run[PIECE];
             IN_PIECE(at) run[at] = NOTHING;
@@ -83,7 +90,8 @@ PORTABLE void NAMED(columns)(const struct work *work, enum sample_type type)
             for (int y = top + 1; y < bottom; y++) {
                 const uint8_t *__restrict__ row = view_near(&input, x, y + radius);
                 VALUE *__restrict__ result = (VALUE *)view_at(&output, x, y);
-                IN_PIECE(at) {
+                IN_PIECE(at)
+                {
                     run[at] = JOIN(run[at], GET_AS(VALUE, row, at, type));
                     result[at] = JOIN(result[at], run[at]);
                 }

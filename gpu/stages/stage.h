@@ -10,17 +10,19 @@
 #define BUS_STAGES(X) X(fetch) X(store)
 
 /* Each has a NAME_row(work, y). */
-#define ROW_STAGES(X) \
-    X(point) X(lookup) X(power) X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) \
-    X(box) X(erode) X(dilate) X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) \
-    X(under_mask) X(ratio) X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean) \
-    X(fold) X(lit) X(drain)
+#define ROW_STAGES(X)                                                                              \
+    X(point)                                                                                       \
+    X(lookup) X(power) X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) X(box) X(erode)  \
+        X(dilate) X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) X(under_mask) X(ratio) \
+            X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean) X(fold) X(lit) X(drain)
 
 /* Each has a NAME_tile(work). */
 #define TILE_STAGES(X) X(column_sums) X(column_minima) X(column_maxima) X(moments) X(histogram)
 
 #define STAGE_KIND(name) STAGE_##name,
-enum stage_kind { BUS_STAGES(STAGE_KIND) ROW_STAGES(STAGE_KIND) TILE_STAGES(STAGE_KIND) };
+enum stage_kind {
+    BUS_STAGES(STAGE_KIND) ROW_STAGES(STAGE_KIND) TILE_STAGES(STAGE_KIND)
+};
 
 #define MAX_STAGE_INPUTS 8
 #define MAX_STAGE_OUTPUTS 4
@@ -56,10 +58,14 @@ struct plane_args {
     uint8_t view_of[MAX_CHANNELS]; /* for each sample of a unit, which of the stage's views */
     uint8_t views;
     uint8_t doubled_view; /* 1 + the view with two samples a unit, the luma of 4:2:2; or 0 */
-    bool holds; /* results are kept in the background, for `hold` */
+    bool holds;           /* results are kept in the background, for `hold` */
 };
 
-enum box_result { BOX_SUM, BOX_MEAN, BOX_THRESHOLD };
+enum box_result {
+    BOX_SUM,
+    BOX_MEAN,
+    BOX_THRESHOLD
+};
 
 struct window_args {
     int radius_x;

@@ -5,8 +5,8 @@
 
 #include "gpu/stages/crew.h"
 
-#define POINT_ROW_CASE(name) \
-    case POINT_##name: \
+#define POINT_ROW_CASE(name)                                                      \
+    case POINT_##name:                                                            \
         PUT_ROW_ALIKE(work, y, x, name##_apply(get(input, x, type), a, b, c, d)); \
         break;
 
@@ -36,9 +36,11 @@ PORTABLE void lookup_row(const struct work *work, int y)
             EACH(at, STRETCH) output[x + at] = table[input[x + at]];
     } else if (work->stage->in[0].type == SAMPLE_U16) {
         EACH(x, work_width(work))
-            ((uint16_t *)output)[x] = ((const uint16_t *)table)[LOWER(((const uint16_t *)input)[x], last)];
+        ((uint16_t *)output)[x] =
+            ((const uint16_t *)table)[LOWER(((const uint16_t *)input)[x], last)];
     } else {
-        EACH(x, work_width(work)) {
+        EACH(x, work_width(work))
+        {
             float place = LOWER(HIGHER(((const float *)input)[x], 0.0f), 1.0f) * (float)(last - 1);
             const float *pair = (const float *)table + (int)place;
             ((float *)output)[x] = pair[0] + (pair[1] - pair[0]) * (place - (float)(int)place);
@@ -79,7 +81,8 @@ PORTABLE void power_row(const struct work *work, int y)
     const float *input = (const float *)input_row(work, 0, y);
     float *output = (float *)view_at(&work->stage->out[0], work->left, y);
     const float exponent = work->stage->args.number;
-    EACH(x, work_width(work)) {
+    EACH(x, work_width(work))
+    {
         float value = input[x];
         float raised = power_of(value, exponent);
         output[x] = (value > 1e-37f) & (value < 3e38f) ? raised : value;
@@ -105,13 +108,15 @@ PORTABLE void average_row(const struct work *work, int y)
     const int height = stage->in[0].height;
     const int known = (int)LOWER(work->frame->number + 1, (uint64_t)frames);
     const uint8_t *input = input_row(work, 0, y);
-    uint8_t *oldest = view_at(&stage->in[1], work->left, y + (int)(work->frame->number % frames) * height);
+    uint8_t *oldest =
+        view_at(&stage->in[1], work->left, y + (int)(work->frame->number % frames) * height);
     float *sums = (float *)view_at(&stage->in[2], work->left, y);
-    WITH_TYPE(type, stage->in[0].type, EACH(x, work_width(work)) {
-        float value = get(input, x, type);
-        sums[x] = type == SAMPLE_F32 ? 0 : sums[x] - get(oldest, x, type) + value;
-        put(oldest, x, type, value, 65535);
-    });
+    WITH_TYPE(
+        type, stage->in[0].type, EACH(x, work_width(work)) {
+            float value = get(input, x, type);
+            sums[x] = type == SAMPLE_F32 ? 0 : sums[x] - get(oldest, x, type) + value;
+            put(oldest, x, type, value, 65535);
+        });
     for (int frame = 0; stage->in[0].type == SAMPLE_F32 && frame < known; frame++) {
         const float *earlier = (const float *)input_row(work, 1, y + frame * height);
         EACH(x, work_width(work)) sums[x] += earlier[x];

@@ -41,6 +41,9 @@ const char *bench_source_path(const char *name);
 /* The CUDA engine, started; or NULL, with the reason. */
 const struct engine *bench_gpu(const char **reason);
 
+void run_gpu_op_cases(void);
+void run_cpu_op_cases(void);
+void run_startup_cases(void);
 void run_engine_cases(void);
 void run_push_cases(void);
 void run_mask_cases(void);

@@ -85,7 +85,7 @@ static void engine_begin(struct contender *contender, size_t step)
         .slot = slot->index,
     };
     struct error error;
-    if (!run->engine->submit(run->queue, stream, run->program, &job, &error))
+    if (!run->engine->point->submit(run->queue, stream, run->program, &job, &error))
         bench_fail("%s", error.message);
 }
 
@@ -104,7 +104,7 @@ static const uint8_t *engine_end(struct contender *contender, size_t step)
 static void engine_destroy(struct contender *contender)
 {
     struct engine_run *run = (struct engine_run *)contender;
-    run->engine->program_destroy(run->program);
+    run->engine->point->destroy(run->program);
     run->engine->queue_destroy(run->queue);
     ring_destroy(run->ring);
     free(run);
@@ -121,7 +121,7 @@ struct contender *engine_contender(const struct workload *workload, const struct
               ring_create(&(struct ring_shape){workload->plan.output, SLOTS, MASK_RESULTS_BYTES},
                           engine->allocator, &error)) ||
         !(run->queue = engine->queue_create(CONTENDER_STREAMS, &error)) ||
-        !(run->program = engine->program_create(&workload->plan, options, &error)))
+        !(run->program = engine->point->create(&workload->plan, options, &error)))
         bench_fail("%s", error.message);
     run->engine = engine;
     run->contender = (struct contender){

@@ -161,6 +161,9 @@ int main(int argc, char **argv)
         }
     }
     run_engine_cases();
+    run_gpu_op_cases();
+    run_cpu_op_cases();
+    run_startup_cases();
     run_push_cases();
     run_mask_cases();
     return missed_a_target;

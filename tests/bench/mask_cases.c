@@ -11,8 +11,6 @@
 #include "tests/bench/reel.h"
 #include "tests/bench/script.h"
 
-#define NO_OPENCV "$PYTHON, or else python3, cannot import cv2"
-
 #define MOTION "{\"type\": \"motion\"}"
 #define RANGE(min, max) "{\"type\": \"range\", \"min\": " #min ", \"max\": " #max "}"
 #define BYTE_RANGE RANGE(100, 140)
@@ -51,7 +49,7 @@ struct mask_case {
 };
 
 /* A chain, with what the daemon keeps beside it. */
-struct runner {
+struct chain_run {
     struct arena arena;
     struct mask_chain *chain;
     struct mask_input input;
@@ -59,7 +57,7 @@ struct runner {
     char results_text[MASK_RESULTS_BYTES];
     struct bitmask mask;
     struct outline outline;
-    struct runner *source; /* makes the mask that this chain is given */
+    struct chain_run *source; /* makes the mask that this chain is given */
 };
 
 static void leave_mask(void *state, const struct mask_input *input, struct bitmask *mask)
@@ -90,52 +88,51 @@ static struct items parse_steps(const char *steps, struct arena *arena)
     return items;
 }
 
-static void runner_init(struct runner *runner, const struct image_layout *layout, const char *steps,
-                        struct runner *source)
+static void chain_run_init(struct chain_run *run, const struct image_layout *layout,
+                           const char *steps, struct chain_run *source)
 {
-    *runner = (struct runner){
-        .input = {.image.layout = layout, .fps = REEL_FPS, .results = &runner->results},
+    *run = (struct chain_run){
+        .input = {.image.layout = layout, .fps = REEL_FPS, .results = &run->results},
         .source = source,
     };
-    outline_fill(&runner->outline, layout->shape.width, layout->shape.height);
+    outline_fill(&run->outline, layout->shape.width, layout->shape.height);
     static const struct step_common enabled = {.element.enabled = true};
     struct item all[MAX_STEPS] = {{.kind = &given_step.kind, .common = &enabled}};
-    struct items own = parse_steps(steps, &runner->arena);
+    struct items own = parse_steps(steps, &run->arena);
     memcpy(all + 1, own.at, own.count * sizeof *own.at);
     struct chain_request request = {source ? (struct items){all, own.count + 1} : own,
                                     &layout->shape};
     struct error error;
-    runner->chain = mask_chain_create(&request, &error);
-    if (!runner->chain ||
-        !bitmask_init(&runner->mask, layout->shape.width, layout->shape.height, &error))
+    run->chain = mask_chain_create(&request, &error);
+    if (!run->chain || !bitmask_init(&run->mask, layout->shape.width, layout->shape.height, &error))
         bench_fail("%s: %s", steps, error.message);
 }
 
-static void runner_finish(struct runner *runner)
+static void chain_run_finish(struct chain_run *run)
 {
-    bitmask_finish(&runner->mask);
-    mask_chain_destroy(runner->chain);
-    arena_finish(&runner->arena);
+    bitmask_finish(&run->mask);
+    mask_chain_destroy(run->chain);
+    arena_finish(&run->arena);
 }
 
 /* The daemon's work for a frame. It draws a mask that has a version once for each slot. */
 static void run_frame(void *context, const uint8_t *frame)
 {
-    struct runner *runner = context;
+    struct chain_run *run = context;
     struct mask_readiness readiness;
-    runner->input.image.pixels = frame;
-    mask_chain_check(runner->chain, &runner->input, &readiness);
-    runner->results = results_in(runner->results_text, sizeof runner->results_text);
-    if (mask_chain_version(runner->chain) == 0 || runner->input.sequence == 0)
-        mask_chain_run(runner->chain, &runner->input, &runner->mask, &runner->outline);
-    runner->input.sequence++;
+    run->input.image.pixels = frame;
+    mask_chain_check(run->chain, &run->input, &readiness);
+    run->results = results_in(run->results_text, sizeof run->results_text);
+    if (mask_chain_version(run->chain) == 0 || run->input.sequence == 0)
+        mask_chain_run(run->chain, &run->input, &run->mask, &run->outline);
+    run->input.sequence++;
 }
 
 static void run_source(void *context, const uint8_t *frame)
 {
-    struct runner *runner = context;
-    run_frame(runner->source, frame);
-    bitmask_copy(&runner->mask, &runner->source->mask);
+    struct chain_run *run = context;
+    run_frame(run->source, frame);
+    bitmask_copy(&run->mask, &run->source->mask);
 }
 
 static void check_equals_peer(const struct reel *reel, const struct bitmask *mask, const char *name)
@@ -165,53 +162,53 @@ static void check_finds_things(const struct reel *reel, const struct bitmask *ma
 
 static void measure_motion(const struct reel *reel, const char *step, struct outcome *outcome)
 {
-    struct runner runner;
-    runner_init(&runner, &reel->layout, step, NULL);
-    run_frame(&runner, reel_frame(reel, 0));
-    outcome->frisket_us = reel_time(reel, (struct reel_work){NULL, run_frame, &runner});
-    check_finds_things(reel, &runner.mask, outcome->name);
-    runner_finish(&runner);
+    struct chain_run run;
+    chain_run_init(&run, &reel->layout, step, NULL);
+    run_frame(&run, reel_frame(reel, 0));
+    outcome->frisket_us = reel_time(reel, (struct reel_work){NULL, run_frame, &run});
+    check_finds_things(reel, &run.mask, outcome->name);
+    chain_run_finish(&run);
 }
 
 static void measure_range(const struct reel *reel, const char *step, struct outcome *outcome)
 {
-    struct runner runner;
-    runner_init(&runner, &reel->layout, step, NULL);
-    outcome->frisket_us = reel_time(reel, (struct reel_work){NULL, run_frame, &runner});
+    struct chain_run run;
+    chain_run_init(&run, &reel->layout, step, NULL);
+    outcome->frisket_us = reel_time(reel, (struct reel_work){NULL, run_frame, &run});
     outcome->floor_us = reel_time_reading(reel);
     outcome->enough_of_floor = 1.2;
-    check_equals_peer(reel, &runner.mask, outcome->name);
-    runner_finish(&runner);
+    check_equals_peer(reel, &run.mask, outcome->name);
+    chain_run_finish(&run);
 }
 
 /* A step that changes a mask. On both sides that mask has just been made, by a range. */
 static void measure_change(const struct reel *reel, const char *step, struct outcome *outcome)
 {
-    struct runner source;
-    struct runner runner;
-    runner_init(&source, &reel->layout, BYTE_RANGE, NULL);
-    runner_init(&runner, &reel->layout, step, &source);
-    outcome->frisket_us = reel_time(reel, (struct reel_work){run_source, run_frame, &runner});
-    check_equals_peer(reel, &runner.mask, outcome->name);
-    runner_finish(&runner);
-    runner_finish(&source);
+    struct chain_run source;
+    struct chain_run run;
+    chain_run_init(&source, &reel->layout, BYTE_RANGE, NULL);
+    chain_run_init(&run, &reel->layout, step, &source);
+    outcome->frisket_us = reel_time(reel, (struct reel_work){run_source, run_frame, &run});
+    check_equals_peer(reel, &run.mask, outcome->name);
+    chain_run_finish(&run);
+    chain_run_finish(&source);
 }
 
 static void run_outline(void *context, const uint8_t *frame)
 {
     (void)frame;
-    struct runner *runner = context;
-    outline_trace(&runner->outline, &runner->mask);
+    struct chain_run *run = context;
+    outline_trace(&run->outline, &run->mask);
 }
 
 /* What a new mask costs on its way to the engine. The peer looks for a bounding box. */
 static void measure_outline(const struct reel *reel, const char *step, struct outcome *outcome)
 {
-    struct runner runner;
-    runner_init(&runner, &reel->layout, step, NULL);
-    outcome->frisket_us = reel_time(reel, (struct reel_work){run_frame, run_outline, &runner});
-    check_equals_peer(reel, &runner.mask, outcome->name);
-    runner_finish(&runner);
+    struct chain_run run;
+    chain_run_init(&run, &reel->layout, step, NULL);
+    outcome->frisket_us = reel_time(reel, (struct reel_work){run_frame, run_outline, &run});
+    check_equals_peer(reel, &run.mask, outcome->name);
+    chain_run_finish(&run);
 }
 
 #define PIXELATED_WIDTH 960
@@ -294,19 +291,11 @@ static void run_peer_cases(void)
 {
     struct reel reel = {0};
     for (const struct mask_case *one = cases; one < cases + COUNT_OF(cases); one++) {
-        if (!bench_wants(one->name))
+        if (!bench_wants(one->name) || !script_offers_opencv(one->name))
             continue;
-        if (!script_has_opencv()) {
-            bench_skip(one->name, NO_OPENCV);
-            continue;
-        }
-        struct image_shape shape = {format_find(one->format), one->width, one->height};
-        if (!image_shape_equal(&shape, &reel.layout.shape)) {
-            reel_finish(&reel);
-            reel_init(&reel, shape);
-        }
+        reel_change(&reel, (struct image_shape){format_find(one->format), one->width, one->height});
         struct outcome outcome = {one->name, .peer = one->peer->title, .target = one->target};
-        outcome.peer_us = reel_time_peer(&reel, one->peer->work);
+        outcome.peer_us = reel_time_peer(&reel, "tests/bench/mask_peers.py", one->peer->work);
         one->measure(&reel, one->step, &outcome);
         bench_report(outcome);
     }
@@ -321,24 +310,24 @@ static void run_static_case(void)
         return;
     struct image_layout layout =
         image_layout_aligned((struct image_shape){format_find("yuyv"), 1920, 1080});
-    struct runner runner;
-    runner_init(&runner, &layout, ELLIPSE "," GROW "," AND_LEFT_HALF, NULL);
+    struct chain_run run;
+    chain_run_init(&run, &layout, ELLIPSE "," GROW "," AND_LEFT_HALF, NULL);
     double times[9];
     for (size_t pass = 0; pass < COUNT_OF(times); pass++) {
         int64_t started_ns = clock_ns();
         for (int frame = 0; frame < frames; frame++)
-            run_frame(&runner, NULL);
+            run_frame(&run, NULL);
         times[pass] = (double)(clock_ns() - started_ns) / 1000 / frames;
     }
 
     /* The ellipse starts at 0.2 x 1920 = 384, and the half ends at 960. */
     uint32_t left = 0;
     uint32_t right = 0;
-    bits_next_run(bitmask_row(&runner.mask, 540), 1920, &left, &right);
+    bits_next_run(bitmask_row(&run.mask, 540), 1920, &left, &right);
     if (left != 384 - 8 || right != 960)
         bench_fail("%s set pixels %u to %u of the middle row", name, left, right);
     bench_report((struct outcome){name, bench_median(times, COUNT_OF(times)), "the limit", 2, 1});
-    runner_finish(&runner);
+    chain_run_finish(&run);
 }
 
 static void run_quality_case(const char *clip, const char *width, const char *height)
@@ -346,10 +335,10 @@ static void run_quality_case(const char *clip, const char *width, const char *he
     char name[64];
     snprintf(name, sizeof name, "quality-%s-%sp", clip, height);
     const char *footage = getenv("FOOTAGE");
-    if (!bench_wants(name))
+    if (!bench_wants(name) || !script_offers_opencv(name))
         return;
-    if (!footage || !script_has_opencv()) {
-        bench_skip(name, footage ? NO_OPENCV : "$FOOTAGE does not name a folder of clips");
+    if (!footage) {
+        bench_skip(name, "$FOOTAGE does not name a folder of clips");
         return;
     }
     cJSON *line =

@@ -23,6 +23,7 @@ Stage = Callable[[Array], Array]
 FORMATS: dict[str, tuple[str, int, int]] = {
     "gray8": ("u1", 1, 255),
     "gray16": ("u2", 1, 65535),
+    "rggb8": ("u1", 1, 255),
     "f32": ("f4", 1, 1),
     "yuyv": ("u1", 2, 255),
     "nv12": ("u1", 1, 255),
@@ -40,13 +41,18 @@ class Reel:
     frame_bytes: int
     passes: int
     sweep_bytes: int
+    has_chroma_rows: bool = False
 
     def __post_init__(self) -> None:
         self.memory = mmap.mmap(self.fd, 0, mmap.MAP_SHARED | mmap.MAP_POPULATE)
         self.sample, self.channels, self.full_scale = FORMATS[self.format]
 
     def frame(self, index: int) -> Array:
-        shape = (self.height, self.width, self.channels)
+        shape = (
+            self.height * 3 // 2 if self.has_chroma_rows else self.height,
+            self.width,
+            self.channels,
+        )
         return np.ndarray(shape, self.sample, self.memory, index * self.frame_bytes).squeeze()
 
     def plane(self, sample: str = "u1") -> Array:
@@ -54,7 +60,8 @@ class Reel:
 
     def leave_output(self, output: Array) -> None:
         self.memory.seek((self.frames + 1) * self.frame_bytes)
-        self.memory.write(output.astype(np.uint8).tobytes())
+        kept = output[..., 0] if output.shape[2:] == (3,) else output
+        self.memory.write(kept.astype(np.uint8).tobytes()[: self.width * self.height])
 
 
 @dataclass

@@ -82,7 +82,7 @@ static size_t mapped_bytes(const struct reel *reel)
     return (REEL_FRAMES + 1) * layout->size + (size_t)layout->shape.width * layout->shape.height;
 }
 
-void reel_init(struct reel *reel, struct image_shape shape)
+static void reel_init(struct reel *reel, struct image_shape shape)
 {
     *reel = (struct reel){image_layout_strided(shape, 0), memfd_create("reel", 0), MAP_FAILED};
     if (ftruncate(reel->fd, (off_t)mapped_bytes(reel)) == 0)
@@ -106,6 +106,15 @@ void reel_finish(struct reel *reel)
         return;
     munmap(reel->frames, mapped_bytes(reel));
     close(reel->fd);
+}
+
+void reel_change(struct reel *reel, struct image_shape shape)
+{
+    struct image_layout wanted = image_layout_strided(shape, 0);
+    if (image_shape_equal(&wanted.shape, &reel->layout.shape))
+        return;
+    reel_finish(reel);
+    reel_init(reel, shape);
 }
 
 /* One load a cache line brings in every byte, with the least work. */
@@ -156,7 +165,7 @@ double reel_time_reading(const struct reel *reel)
     return reel_time(reel, (struct reel_work){.run = read_first_plane, .context = &plane});
 }
 
-double reel_time_peer(const struct reel *reel, const char *work)
+double reel_time_peer(const struct reel *reel, const char *script, const char *work)
 {
     const struct image_shape *shape = &reel->layout.shape;
     char description[256];
@@ -165,8 +174,7 @@ double reel_time_peer(const struct reel *reel, const char *work)
              "\"frame_bytes\": %zu, \"passes\": %d, \"sweep_bytes\": %lu}",
              reel->fd, shape->format->name, shape->width, shape->height, REEL_FRAMES,
              reel->layout.size, PASSES, SWEEP_BYTES);
-    cJSON *time =
-        script_run((const char *[]){"tests/bench/mask_peers.py", work, description, NULL});
+    cJSON *time = script_run((const char *[]){script, work, description, NULL});
     double us = cJSON_GetNumberValue(time);
     cJSON_Delete(time);
     return us;

@@ -22,7 +22,8 @@ struct reel_work {
     void *context;
 };
 
-void reel_init(struct reel *reel, struct image_shape shape);
+/* Starts from a zeroed struct, and makes new frames unless it has that shape already. */
+void reel_change(struct reel *reel, struct image_shape shape);
 
 /* Finishing a zeroed struct is harmless. */
 void reel_finish(struct reel *reel);
@@ -38,5 +39,5 @@ bool reel_has_thing(const struct reel *reel, size_t frame, uint32_t x, uint32_t 
 double reel_time(const struct reel *reel, struct reel_work work);
 double reel_time_reading(const struct reel *reel);
 
-/* `work` names a function of mask_peers.py. Its last result is left in `peer_output`. */
-double reel_time_peer(const struct reel *reel, const char *work);
+/* `work` is the script's first argument. Its last result is left in `peer_output`. */
+double reel_time_peer(const struct reel *reel, const char *script, const char *work);

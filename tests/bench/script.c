@@ -35,7 +35,7 @@ static ssize_t capture(const char *const *arguments, int stream, char *text, siz
     return length;
 }
 
-bool script_has_opencv(void)
+bool script_offers_opencv(const char *name)
 {
     static bool has_asked;
     static bool has_opencv;
@@ -44,6 +44,8 @@ bool script_has_opencv(void)
         has_opencv = capture((const char *[]){"tests/bench/opencv.py", NULL}, STDERR_FILENO,
                              complaint, sizeof complaint) >= 0;
     has_asked = true;
+    if (!has_opencv)
+        bench_skip(name, "$PYTHON, or else python3, cannot import cv2");
     return has_opencv;
 }
 

@@ -3,7 +3,8 @@
 
 #include "config/json.h"
 
-bool script_has_opencv(void);
+/* If the scripts cannot import OpenCV, reports the case as skipped. */
+bool script_offers_opencv(const char *name);
 
 /* `arguments` start with the script's path in the source tree, and end with NULL. Returns the one
  * JSON value that it prints, which the caller deletes. A script that fails ends the run. */

@@ -85,7 +85,7 @@ static void make_masks(struct workload *workload, const struct workload_spec *sp
             for (uint32_t x = 0; x < mask.width; x++)
                 if (random_fraction(random) < spec->coverage)
                     bits_set(bitmask_row(&mask, y), x, x + 1);
-        plan_fit_mask(&workload->plan, &mask);
+        bitmask_widen(&mask, workload->layout.shape.format->group_width, 1);
         outline_trace(&workload->outlines[index], &mask);
         workload->coverage += outline_coverage(&workload->outlines[index], &mask) / WORKLOAD_MASKS;
         for (uint32_t y = 0; y < mask.height; y++)

@@ -60,9 +60,16 @@ static void run_task(const struct staged_launch *launch, struct task task)
     const struct bound_stage *stage = &launch->stages[task.stage];
     /* Exactly a warp's share, or a tile's, so that a sanitizer sees any overrun. */
     size_t bytes = stage->arrays > 0 ? stage->arrays * stage->array_bytes : launch->scratch_bytes;
-    if (stage->arrays * stage->array_bytes * CREW_ROWS > launch->scratch_bytes || launch->scratch_bytes > 47 << 10)
+    if (stage->arrays * stage->array_bytes * CREW_ROWS > launch->scratch_bytes ||
+        launch->scratch_bytes > 47 << 10)
         abort();
-    struct work work = {stage, &launch->frame, task.left, task.right, task.top, task.bottom, memset(malloc(bytes + 1), 0xff, bytes)};
+    struct work work = {stage,
+                        &launch->frame,
+                        task.left,
+                        task.right,
+                        task.top,
+                        task.bottom,
+                        memset(malloc(bytes + 1), 0xff, bytes)};
     for (int y = work.top; stage->kind == STAGE_fetch && y < work.bottom; y++)
         fetch_row(&work, &launch->cover, y);
     for (int y = work.top; stage->kind == STAGE_store && y < work.bottom; y++)
@@ -74,7 +81,9 @@ static void run_task(const struct staged_launch *launch, struct task task)
 /* Of the tasks that a GPU could be holding, always runs the latest that may start. */
 static void run_staged(const void *argument)
 {
-    enum { RESIDENT = 50 };
+    enum {
+        RESIDENT = 50
+    };
     const struct staged_launch *launch = argument;
     uint32_t held[RESIDENT];
     size_t count = 0;

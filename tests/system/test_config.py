@@ -4,7 +4,6 @@ import json
 import re
 import subprocess
 
-import jsonschema
 import numpy as np
 import pytest
 
@@ -55,6 +54,7 @@ BAD_MEANINGS = [
 
 @pytest.fixture(scope="module")
 def schema():
+    jsonschema = pytest.importorskip("jsonschema")
     document = json.loads(subprocess.check_output([BUILD / "frisketd", "--schema"]))
     jsonschema.Draft202012Validator.check_schema(document)
     return jsonschema.Draft202012Validator(document)

@@ -4,9 +4,9 @@ import cv2
 import numpy as np
 import pytest
 
-from support import reference
 from support.daemon import run_daemon, simple_config
 from support.library import Reader
+from support.masks import draw, luma, masks_of
 from support.pictures import gray, random_picture
 
 STAR = [[0.5, 0.02], [0.79, 0.93], [0.03, 0.37], [0.97, 0.37], [0.21, 0.93]]
@@ -35,7 +35,7 @@ def test_fractions_land_within_a_pixel(batch, width, height):
     outputs = batch(blank(width, height), {name: {"mask": [s]} for name, s in SHAPES.items()})
     square = np.ones((3, 3), np.uint8)
     for name, shape in SHAPES.items():
-        exact = reference.draw(shape, width, height).astype(np.uint8)
+        exact = draw(shape, width, height).astype(np.uint8)
         mask = outputs[name].masks[0]
         assert (cv2.erode(exact, square) <= mask).all() and (
             mask <= cv2.dilate(exact, square)
@@ -78,7 +78,7 @@ def test_grow_and_shrink_by_any_distance(batch, pixels):
     }
     frames = [gray(frame) for frame in dots]
     for name, output in batch(frames, pipelines).items():
-        assert np.array_equal(output.masks, reference.masks_of(frames, pipelines[name]["mask"]))
+        assert np.array_equal(output.masks, masks_of(frames, pipelines[name]["mask"]))
 
 
 @pytest.mark.parametrize("frames", [1, 7, 8, 37])
@@ -86,15 +86,15 @@ def test_linger_keeps_a_pixel_for_exactly_that_many_frames(batch, frames):
     flashes = (np.random.default_rng(frames).random((60, 3, 70)) < 0.03).astype(np.uint8)
     pictures = [gray(frame) for frame in flashes]
     steps = [{"type": "range", "min": 1}, {"type": "linger", "frames": frames}]
-    assert np.array_equal(mask_of(batch, pictures, *steps), reference.masks_of(pictures, steps))
+    assert np.array_equal(mask_of(batch, pictures, *steps), masks_of(pictures, steps))
 
 
 def test_range_goes_by_the_luma_of_rgb(batch):
     frame = random_picture(np.random.default_rng(2), "rgb24", 201, 50)
     mask = mask_of(batch, [frame], {"type": "range", "min": 100, "max": 150})[0]
-    luma = reference.luma(frame)
-    assert mask[(luma > 99.52) & (luma < 150.48)].all()
-    assert not mask[(luma < 99.48) | (luma > 150.52)].any()
+    values = luma(frame)
+    assert mask[(values > 99.52) & (values < 150.48)].all()
+    assert not mask[(values < 99.48) | (values > 150.52)].any()
 
 
 @pytest.mark.parametrize("size", [(97, 41), (10, 7), (400, 300)])

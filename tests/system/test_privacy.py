@@ -6,9 +6,10 @@ import pytest
 
 from support import reference
 from support.daemon import RpcError, push_camera, run_daemon, simple_config, wait_until
-from support.generate import random_pipeline
+from support.generate import ops_for, random_pipeline
 from support.library import BROKEN, Reader, Writer
-from support.pictures import FORMATS, gray, random_picture
+from support.masks import draw, widen
+from support.pictures import FORMATS, Picture, gray, random_picture
 
 SHAPES = {
     "window": {"type": "rect", "x": 0.61, "y": 0, "width": 0.39, "height": 0.43},
@@ -18,8 +19,8 @@ LEFT_HALF = {"type": "rect", "width": 0.5, "height": 1}
 
 
 def hidden_by(shapes, picture):
-    drawn = [reference.draw(shape, picture.width, picture.height) for shape in shapes.values()]
-    return reference.widen(np.any(drawn, axis=0), picture.info.group)
+    drawn = [draw(shape, picture.width, picture.height) for shape in shapes.values()]
+    return widen(np.any(drawn, axis=0), picture.info.group)
 
 
 def blacken(hidden, picture):
@@ -36,6 +37,8 @@ def test_hidden_pixels_change_no_byte_of_anything(batch, engine, format):
     others = [reference.select(hidden, random_picture(rng, format, 173, 91), f) for f in frames]
     checked = {f"p{index}": random_pipeline(rng, format) for index in range(6)} | {"plain": {}}
     pipelines = checked | {"motion": {"mask": [{"type": "motion"}], "outside": "keep"}}
+    for index, op in enumerate(ops_for(rng, format, 173, 91)):
+        pipelines[f"op{index}"] = {"ops": [op]}
     blur = {"type": "ellipse", "x": 0.4, "y": 0.2, "width": 0.4, "height": 0.5, "style": "pixelate"}
 
     for privacy in (SHAPES | {"blur": blur}, SHAPES):
@@ -153,3 +156,10 @@ def test_a_shape_that_turns_out_to_cover_nothing_fails_the_camera(start, tmp_pat
     daemon.set("/cameras/cam/privacy/a", LEFT_HALF)
     assert Reader(daemon).read().picture.channels[0][0].tolist() == [0] * 4 + [0x50] * 4
     assert daemon.camera()["state"] == "streaming"
+
+
+def test_a_shape_on_a_mosaic_hides_whole_quads(batch, engine):
+    frame = Picture("rggb8", [np.full((6, 8), 200, np.uint8)])
+    dot = {"type": "rect", "units": "px", "x": 3, "y": 3, "width": 1, "height": 1}
+    shown = batch([frame], {"out": {}}, engine, privacy={"dot": dot})["out"].pictures[0]
+    assert np.argwhere(shown.channels[0] == 0).tolist() == [[2, 2], [2, 3], [3, 2], [3, 3]]

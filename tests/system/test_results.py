@@ -15,6 +15,8 @@ def test_random_pipelines_match_the_reference(batch, engine, format, seed):
     width, height = (int(rng.integers(1, most)) for most in [(9, 5), (140, 40), (700, 70)][seed])
     frames = [random_picture(rng, format, width, height) for _ in range(9)]
     camera = {"color_range": str(rng.choice(["limited", "full"]))}
+    for frame in frames:
+        frame.full_range = camera["color_range"] == "full"
     if seed > 0:
         camera["stride"] = frames[0].planes()[0][0].nbytes + int(rng.integers(1, 50))
     pipelines = {f"p{index}": random_pipeline(rng, format) for index in range(12)}
@@ -22,7 +24,7 @@ def test_random_pipelines_match_the_reference(batch, engine, format, seed):
     outputs = batch(frames, pipelines, engine, **camera)
 
     for name, pipeline in pipelines.items():
-        pictures, masks = reference.run_pipeline(frames, pipeline, camera["color_range"] == "full")
+        pictures, masks = reference.run_pipeline(frames, pipeline)
         assert np.array_equal(outputs[name].masks, masks), pipeline
         assert outputs[name].pictures == pictures, pipeline
         assert [event["sequence"] for event in outputs[name].events] == list(range(9))

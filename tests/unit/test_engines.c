@@ -7,46 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/sample.h"
-#include "gpu/engine.h"
-#include "tests/support.h"
+#include "core/text.h"
+#include "tests/unit/trial.h"
 
-enum {
-    MOST_SLOTS = 5,
-    STREAMS = 3,
-    BURSTS = 5,
-    FIXED_MASK_VERSION = 7
-};
+#define BURSTS 5
 
-static unsigned trials = 300;
-static const struct engine *gpu;
+static unsigned trials = 600;
 
 /* Defined where the stand-in is linked. */
 extern _Atomic uint64_t standin_bytes_fetched __attribute__((weak));
-
-struct runner {
-    const struct engine *engine;
-    void *queue;
-    void *program;
-    struct mapping outputs[MOST_SLOTS];
-};
-
-struct trial {
-    uint64_t random;
-    struct image_layout layout;
-    struct cover *cover;
-    struct plan plan;
-    uint32_t slots;
-    struct mapping inputs[STREAMS];
-    struct mapping masks[STREAMS + 1]; /* the last never changes */
-    struct outline outlines[STREAMS + 1];
-    struct runner runners[2];
-};
-
-static struct bitmask mask_in(const struct trial *trial, const struct mapping *memory)
-{
-    return bitmask_view(memory->host, trial->layout.shape.width, trial->layout.shape.height);
-}
 
 static void draw_random(uint64_t *random, struct bitmask *mask)
 {
@@ -67,16 +36,19 @@ static void draw_random(uint64_t *random, struct bitmask *mask)
     bitmask_trim(mask);
 }
 
-static struct image_layout random_layout(uint64_t *random, unsigned number)
+/* The first mosaic stands for them all. */
+static const struct format *random_format(uint64_t *random)
 {
-    size_t format_count = 1;
-    while (formats[format_count].name)
-        format_count++;
-    struct image_shape shape = {.format = &formats[number % format_count]};
+    return &formats[random_between(random, 0, (uint32_t)(format_find("rggb8") - formats))];
+}
+
+static struct image_layout random_layout(uint64_t *random)
+{
     static const uint32_t largest[][2] = {{4, 4},     {70, 20},   {70, 20},
                                           {300, 150}, {300, 150}, {1000, 40},
                                           {16384, 9}, {3, 16384}, {1000, 600}};
     const uint32_t *most = largest[random_between(random, 0, COUNT_OF(largest) - 1)];
+    struct image_shape shape = {.format = random_format(random)};
     shape.width = random_between(random, 1, most[0]);
     shape.height = random_between(random, 1, most[1]);
     shape.range = random_between(random, 0, 1);
@@ -85,243 +57,198 @@ static struct image_layout random_layout(uint64_t *random, unsigned number)
     return image_layout_strided(shape, strides[random_between(random, 0, 2)]);
 }
 
-static cJSON *random_ops(uint64_t *random, const struct format *format)
+/* Each # becomes a number from 1 to the limit, and each @ a format. */
+static const struct {
+    const char *text;
+    uint32_t limit;
+} patterns[] = {
+    {"'linear', 'gain': 0.#, 'offset': #e-3", 9999},
+    {"'linear', 'gain': 1.#, 'offset': -#e-2", 9999},
+    {"'linear', 'gain': -0.#, 'offset': #", 255},
+    {"'threshold', 'level': #e-1", 1000},
+    {"'fill', 'color': #", 255},
+#define POINT_PATTERNS 5
+    {"'convert', 'format': '@'"},
+    {"'convert', 'format': '@'"},
+    {"'convert', 'format': '@'"},
+    {"'convert', 'format': '@'"},
+    {"'gamma', 'gamma': #.5", 3},
+    {"'lut', 'table': [#, 0, #, 0]", 255},
+    {"'time_average', 'frames': #", 4},
+    {"'box', 'radius': #", 6},
+    {"'box', 'radius': #, 'within_mask': true", 30},
+    {"'box', 'radius': #", 127},
+    {"'gaussian', 'sigma': #", 3},
+    {"'gaussian', 'sigma': 0.#, 'within_mask': true", 9},
+    {"'median', 'radius': #", 3},
+    {"'sobel'"},
+    {"'erode', 'radius': #", 9},
+    {"'dilate', 'radius': #", 40},
+    {"'pixelate', 'size': #", 20},
+    {"'adaptive_threshold', 'radius': #", 12},
+    {"'crop', 'x': 0.#, 'y': 0.#, 'width': 0.#, 'height': 0.#", 8},
+    {"'bin', 'factor': #", 4},
+    {"'resize', 'width': #, 'height': #", 400},
+    {"'resize', 'width': #, 'height': #, 'fit': 'contain'", 200},
+    {"'fold', 'size': #", 6},
+    {"'stats', 'bins': #", 300},
+    {"'blobs', 'contours': true, 'min_area': #", 3},
+};
+
+static cJSON *random_op(uint64_t *random, uint32_t choices)
+{
+    uint32_t choice = random_between(random, 0, choices - 1);
+    char text[160];
+    char *end = stpcpy(text, "{\"op\": ");
+    for (const char *at = patterns[choice].text; *at; at++) {
+        if (*at == '#')
+            end = text_put_number(end, random_between(random, 1, patterns[choice].limit));
+        else if (*at == '@')
+            end = stpcpy(end, random_format(random)->name);
+        else
+            *end++ = *at == '\'' ? '"' : *at;
+    }
+    stpcpy(end, "}");
+    return cJSON_Parse(text);
+}
+
+/* Keeps those that the planner accepts after the ones before. */
+static cJSON *random_ops(uint64_t *random, struct plan_request request, bool is_staged)
 {
     cJSON *ops = cJSON_CreateArray();
-    for (uint32_t count = random_between(random, 0, 4); count > 0; count--) {
-        char text[160];
-        double level = random_fraction(random) * format->full_scale;
-        double gain = random_fraction(random) * 4 - 1;
-        uint32_t choice = random_between(random, 0, 9);
-        if (choice == 0)
-            snprintf(text, sizeof text, "{\"op\": \"fill\", \"color\": %f}", level);
-        else if (choice == 1 && format->model != MODEL_COMPLEX)
-            snprintf(text, sizeof text, "{\"op\": \"threshold\", \"level\": %f}", level);
-        else
-            snprintf(text, sizeof text, "{\"op\": \"linear\", \"gain\": %f, \"offset\": %f}", gain,
-                     level - format->full_scale / 2);
-        cJSON_AddItemToArray(ops, cJSON_Parse(text));
+    for (uint32_t count = random_between(random, 0, 4) + is_staged; count > 0; count--) {
+        cJSON_AddItemToArray(ops,
+                             random_op(random, is_staged ? COUNT_OF(patterns) : POINT_PATTERNS));
+        struct plan plan = {0};
+        struct error error;
+        if (!plan_from_json(&plan, request, cJSON_Duplicate(ops, true), &error))
+            cJSON_DeleteItemFromArray(ops, cJSON_GetArraySize(ops) - 1);
+        plan_finish(&plan);
     }
     return ops;
 }
 
 static struct cover *random_cover(uint64_t *random, const struct image_shape *shape)
 {
-    struct bitmask black;
-    struct bitmask pixelated;
+    struct bitmask styles[2];
     struct error error;
-    assert_true(bitmask_init(&black, shape->width, shape->height, &error));
-    assert_true(bitmask_init(&pixelated, shape->width, shape->height, &error));
-    draw_random(random, &black);
-    draw_random(random, &pixelated);
-    struct cover *cover = cover_create(shape, &black, &pixelated, &error);
+    for (size_t index = 0; index < 2; index++) {
+        assert_true(bitmask_init(&styles[index], shape->width, shape->height, &error));
+        draw_random(random, &styles[index]);
+    }
+    struct cover *cover = cover_create(shape, &styles[0], &styles[1], &error);
     assert_non_null(cover);
-    bitmask_finish(&black);
-    bitmask_finish(&pixelated);
+    bitmask_finish(&styles[0]);
+    bitmask_finish(&styles[1]);
     return cover;
 }
 
-/* Takes `ops`. */
-static void trial_init(struct trial *trial, cJSON *ops, enum outside outside)
-{
-    struct plan_request request = {&trial->layout, trial->cover, .outside = outside};
-    struct error error;
-    if (!plan_from_json(&trial->plan, request, ops, &error))
-        fail_msg("%s: %s\n", error.path, error.message);
-
-    const struct image_shape *shape = &trial->layout.shape;
-    for (size_t index = 0; index < STREAMS; index++)
-        assert_true(gpu->allocator->allocate(&trial->inputs[index], trial->layout.size, &error));
-    for (size_t index = 0; index <= STREAMS; index++)
-        assert_true(gpu->allocator->allocate(&trial->masks[index],
-                                             bitmask_bytes(shape->width, shape->height), &error));
-    for (size_t index = 0; index < 2; index++) {
-        struct runner *runner = &trial->runners[index];
-        struct program_options options = {trial->slots, random_between(&trial->random, 0, 3) == 0};
-        runner->engine = index == 0 ? &cpu_engine : gpu;
-        runner->queue = runner->engine->queue_create(STREAMS, &error);
-        runner->program = runner->engine->program_create(&trial->plan, options, &error);
-        assert_true(runner->queue && runner->program);
-        for (size_t slot = 0; slot < trial->slots; slot++) {
-            struct mapping *output = &runner->outputs[slot];
-            assert_true(
-                runner->engine->allocator->allocate(output, trial->plan.output.size, &error));
-            memset(output->host, 0x11 << index, output->size);
-        }
-    }
-}
-
-static void trial_finish(struct trial *trial)
-{
-    for (struct runner *runner = trial->runners; runner < trial->runners + 2; runner++) {
-        runner->engine->program_destroy(runner->program);
-        runner->engine->queue_destroy(runner->queue);
-        for (size_t slot = 0; slot < trial->slots; slot++)
-            runner->engine->allocator->release(&runner->outputs[slot]);
-    }
-    for (size_t index = 0; index < STREAMS; index++)
-        gpu->allocator->release(&trial->inputs[index]);
-    for (size_t index = 0; index <= STREAMS; index++)
-        gpu->allocator->release(&trial->masks[index]);
-    cover_destroy(trial->cover);
-}
-
-static void submit_to_both(struct trial *trial, unsigned stream, uint32_t slot, bool is_fixed)
-{
-    const struct mapping *input = &trial->inputs[stream];
-    const struct mapping *mask = &trial->masks[is_fixed ? STREAMS : stream];
-    if (trial->cover)
-        cover_measure(trial->cover, &trial->layout, input->host);
-    for (struct runner *runner = trial->runners; runner < trial->runners + 2; runner++) {
-        bool is_host = runner->engine == &cpu_engine;
-        struct job job = {
-            .input = is_host ? input->host : input->device,
-            .mask = is_host ? mask->host : mask->device,
-            .outline = &trial->outlines[is_fixed ? STREAMS : stream],
-            .mask_version = is_fixed ? FIXED_MASK_VERSION : 0,
-            .output = runner->outputs[slot].device,
-            .slot = slot,
-        };
-        struct error error;
-        if (!runner->engine->submit(runner->queue, stream, runner->program, &job, &error))
-            fail_msg("%s\n", error.message);
-    }
-}
-
-static struct bus_bytes wait_and_compare(struct trial *trial, unsigned stream, uint32_t slot,
-                                         unsigned number)
-{
-    struct bus_bytes bytes;
-    struct error error;
-    for (struct runner *runner = trial->runners; runner < trial->runners + 2; runner++)
-        if (!runner->engine->wait(runner->queue, stream, &bytes, &error))
-            fail_msg("%s\n", error.message);
-    const struct image_layout *output = &trial->plan.output;
-    for (unsigned plane = 0; plane < output->shape.format->planes; plane++) {
-        for (uint32_t row = 0; row < output->plane[plane].rows; row++) {
-            size_t offset = image_row_offset(output, plane, row);
-            if (memcmp(trial->runners[0].outputs[slot].host + offset,
-                       trial->runners[1].outputs[slot].host + offset,
-                       output->plane[plane].row_bytes) != 0)
-                fail_msg("trial %u, %ux%u %s, stride %u, outside %d: plane %u differs in row %u\n",
-                         number, output->shape.width, output->shape.height,
-                         output->shape.format->name, trial->layout.plane[0].stride,
-                         trial->plan.point.outside, plane, row);
-        }
-    }
-    return bytes;
-}
-
-static void fill_input(struct trial *trial, uint8_t *pixels)
-{
-    const struct image_layout *layout = &trial->layout;
-    random_fill(&trial->random, pixels, layout->size, false);
-    for (unsigned plane = 0; layout->shape.format->sample == SAMPLE_F32 && plane < MAX_PLANES;
-         plane++)
-        for (uint32_t row = 0; row < layout->plane[plane].rows; row++)
-            for (size_t index = 0; index < layout->plane[plane].row_bytes / sizeof(float); index++)
-                sample_store(pixels + image_row_offset(layout, plane, row), index, SAMPLE_F32,
-                             random_fraction(&trial->random));
-}
-
-static void draw_job_mask(struct trial *trial, size_t index)
-{
-    struct bitmask mask = mask_in(trial, &trial->masks[index]);
-    draw_random(&trial->random, &mask);
-    plan_fit_mask(&trial->plan, &mask);
-    outline_trace(&trial->outlines[index], &mask);
-}
-
-/* Several jobs in flight at once, in slots that follow no fixed order. */
-static void run_burst(struct trial *trial, unsigned number)
+/* As many jobs in flight at once as the plan allows, in slots that follow no fixed order. */
+static void run_burst(struct trial *trial)
 {
     uint32_t jobs = random_between(&trial->random, 1, MIN(STREAMS, trial->slots));
     uint32_t first_slot = random_between(&trial->random, 0, trial->slots - 1);
+    if (runner_plan(trial->sides[0].runner)->graph)
+        jobs = 1;
     for (unsigned stream = 0; stream < jobs; stream++) {
-        fill_input(trial, trial->inputs[stream].host);
-        draw_job_mask(trial, stream);
+        trial_fill_input(trial, stream);
+        draw_random(&trial->random, &trial->masks[stream]);
     }
     for (unsigned stream = 0; stream < jobs; stream++)
-        submit_to_both(trial, stream, (first_slot + stream) % trial->slots,
-                       random_between(&trial->random, 0, 2) == 0);
+        trial_submit(trial, stream, (first_slot + stream) % trial->slots,
+                     random_between(&trial->random, 0, 2) == 0);
     for (unsigned stream = 0; stream < jobs; stream++)
-        wait_and_compare(trial, stream, (first_slot + stream) % trial->slots, number);
+        trial_compare(trial, stream);
 }
 
 TEST(engines_agree)
 {
-    if (!gpu)
-        skip();
-    for (unsigned number = 0; gpu && number < trials; number++) {
+    for (unsigned number = 0; number < trials; number++) {
         struct trial trial = {.random = number};
-        trial.layout = random_layout(&trial.random, number);
+        trial.layout = random_layout(&trial.random);
         trial.slots = random_between(&trial.random, 2, MOST_SLOTS);
         if (random_between(&trial.random, 0, 2) == 0)
             trial.cover = random_cover(&trial.random, &trial.layout.shape);
-        cJSON *ops = random_ops(&trial.random, trial.layout.shape.format);
-        trial_init(&trial, ops, random_between(&trial.random, 0, 2));
-        draw_job_mask(&trial, STREAMS);
+        struct plan_request request = {&trial.layout,
+                                       .outside = random_between(&trial.random, 0, 2)};
+        trial_init(&trial, random_ops(&trial.random, request, number % 3 > 0), request.outside);
+        draw_random(&trial.random, &trial.masks[FIXED_MASK]);
         for (unsigned burst = 0; burst < BURSTS; burst++)
-            run_burst(&trial, number);
+            run_burst(&trial);
         trial_finish(&trial);
     }
 }
 
-/* So tall and wide that each block has several batches. */
+static void start_plain(struct trial *trial, const char *format, uint32_t width, uint32_t height,
+                        const char *ops)
+{
+    struct image_shape shape = {format_find(format), width, height};
+    *trial = (struct trial){.layout = image_layout_strided(shape, 0), .slots = 2};
+    trial_init(trial, cJSON_Parse(ops), OUTSIDE_CLEAR);
+    trial_fill_input(trial, 0);
+}
+
+/* So large that a block of the point kernel has several batches, and that a graph has more tasks
+ * than a GPU holds at once. */
 TEST(engines_agree_on_a_large_frame)
 {
-    if (!gpu) {
-        skip();
-        return;
+    static const char *const chains[] = {"[{\"op\": \"linear\", \"gain\": 1.5}]",
+                                         "[{\"op\": \"box\", \"radius\": 9}, {\"op\": \"stats\"}]"};
+    for (size_t index = 0; index < COUNT_OF(chains); index++) {
+        struct trial trial;
+        start_plain(&trial, "nv12", 16381, index == 0 ? 2101 : 301, chains[index]);
+        bitmask_fill(&trial.masks[0]);
+        trial_submit(&trial, 0, 0, false);
+        trial_compare(&trial, 0);
+        trial_finish(&trial);
     }
-    struct trial trial = {.random = 5, .slots = 2};
-    trial.layout = image_layout_strided((struct image_shape){format_find("nv12"), 16381, 1201}, 0);
-    trial_init(&trial, cJSON_Parse("[{\"op\": \"linear\", \"gain\": 1.5}]"), OUTSIDE_CLEAR);
-    draw_job_mask(&trial, STREAMS);
-    run_burst(&trial, 0);
+}
+
+TEST(a_graph_fetches_only_near_its_mask)
+{
+    struct trial trial;
+    start_plain(&trial, "gray8", 2048, 1024,
+                "[{\"op\": \"box\"}, {\"op\": \"median\"}, {\"op\": \"sobel\"}]");
+    for (uint32_t y = 100; y < 108; y++)
+        bits_set(bitmask_row(&trial.masks[FIXED_MASK], y), 1030, 1040);
+    struct bus_bytes bytes;
+    for (int frame = 0; frame < 3; frame++) {
+        trial_submit(&trial, 0, 0, true);
+        bytes = trial_compare(&trial, 0);
+    }
+    /* Two bands of 8 rows and one run. The halos add a band on each side, and a run on the left. */
+    assert_int_equal(bytes.written, 2 * 8 * 64);
+    assert_int_equal(bytes.read, 4 * 8 * 2 * 64);
     trial_finish(&trial);
 }
 
 TEST(only_masked_and_stale_runs_cross_the_bus)
 {
-    if (!gpu) {
-        skip();
-        return;
-    }
     enum {
         WIDTH = 1024,
         HEIGHT = 100,
         ROWS = 10,
-        MASK_BYTES = ROWS * 32
+        MASK_BYTES = ROWS * 32,
+        BOX_BYTES = ROWS * 3 * 64
     };
-    struct trial trial = {.slots = 2};
-    trial.layout = image_layout_strided((struct image_shape){format_find("f32"), WIDTH, HEIGHT}, 0);
-    trial_init(&trial, cJSON_CreateArray(), OUTSIDE_CLEAR);
-    fill_input(&trial, trial.inputs[0].host);
-    struct bitmask empty = mask_in(&trial, &trial.masks[0]);
-    struct bitmask box = mask_in(&trial, &trial.masks[STREAMS]);
-    bitmask_clear(&empty);
-    bitmask_clear(&box);
-    for (uint32_t y = 0; y < ROWS; y++)
-        bits_set(bitmask_row(&box, y), 15, 33); /* bytes 60 to 131: three runs */
-    outline_trace(&trial.outlines[0], &empty);
-    outline_trace(&trial.outlines[STREAMS], &box);
-
-    const uint64_t box_bytes = (uint64_t)ROWS * 3 * 64;
-    const struct {
+    static const struct {
         bool uses_box;
         struct bus_bytes expected;
     } steps[] = {
-        {false, {0, (uint64_t)WIDTH * HEIGHT * 4}}, /* a new slot is cleared whole */
-        {true, {MASK_BYTES + box_bytes, box_bytes}},
-        {true, {box_bytes, box_bytes}}, /* the mask is on the device */
-        {false, {0, box_bytes}},
+        {false, {0, WIDTH * HEIGHT * sizeof(float)}}, /* a new slot is cleared whole */
+        {true, {MASK_BYTES + BOX_BYTES, BOX_BYTES}},
+        {true, {BOX_BYTES, BOX_BYTES}}, /* the mask is on the device */
+        {false, {0, BOX_BYTES}},
         {false, {0, 0}},
     };
+    struct trial trial;
+    start_plain(&trial, "f32", WIDTH, HEIGHT, "[]");
+    for (uint32_t y = 0; y < ROWS; y++) /* bytes 60 to 131: three runs */
+        bits_set(bitmask_row(&trial.masks[FIXED_MASK], y), 15, 33);
     for (unsigned index = 0; index < COUNT_OF(steps); index++) {
         uint64_t before = &standin_bytes_fetched ? standin_bytes_fetched : 0;
-        submit_to_both(&trial, 0, 0, steps[index].uses_box);
-        struct bus_bytes bytes = wait_and_compare(&trial, 0, 0, index);
+        trial_submit(&trial, 0, 0, steps[index].uses_box);
+        struct bus_bytes bytes = trial_compare(&trial, 0);
         assert_int_equal(bytes.read, steps[index].expected.read);
         assert_int_equal(bytes.written, steps[index].expected.written);
         if (&standin_bytes_fetched)
@@ -334,20 +261,15 @@ int main(int argc, char **argv)
 {
     if (argc > 1)
         trials = (unsigned)strtoul(argv[1], NULL, 10);
-#ifdef WITH_CUDA
-    struct engine_choice choice;
-    struct error error;
-    if (!engine_choose("cuda", &choice, &error)) {
-        fprintf(stderr, "%s\n", error.message);
-        return 1;
-    }
-    printf("the CUDA engine is on %s\n", choice.device);
-    gpu = choice.engine;
-#endif
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(engines_agree),
         cmocka_unit_test(engines_agree_on_a_large_frame),
+        cmocka_unit_test(a_graph_fetches_only_near_its_mask),
         cmocka_unit_test(only_masked_and_stale_runs_cross_the_bus),
     };
+#ifndef WITH_CUDA
+    puts("skipped: this build has one engine");
+    return 0;
+#endif
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

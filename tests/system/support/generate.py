@@ -1,6 +1,7 @@
 """Seeded random pipelines."""
 
-from support.pictures import FORMATS
+from support.pictures import ALL_FORMATS, FORMATS
+from support.reference import run_pipeline
 
 
 def random_shape(rng):
@@ -53,3 +54,61 @@ def random_pipeline(rng, format):
         "outside": str(rng.choice(["clear", "keep", "hold"])),
         "slots": int(rng.integers(2, 6)),
     }
+
+
+def ops_for(rng, format, width, height):
+    """One of each staged op that fits such frames, with random parameters."""
+    info = ALL_FORMATS[format]
+
+    def number(low, high):
+        return int(rng.integers(low, high + 1))
+
+    x, y = number(0, width - 1), number(0, height - 1)
+    size = {"width": number(2, width + 3), "height": number(2, height + 3)}
+    ops = [
+        {"op": "time_average", "frames": number(1, 4)},
+        {"op": "crop", "units": "px", "x": x, "y": y} | size,
+        {"op": "convert", "format": str(rng.choice(list(FORMATS)))},
+        {"op": "stats", "bins": 8},
+        {"op": "blobs", "contours": True},
+    ]
+    if info.model != "complex":
+        table = rng.uniform(0, info.full_scale, number(2, 9)).tolist()
+        ops += [{"op": "gamma", "gamma": rng.uniform(0.3, 3)}, {"op": "lut", "table": table}]
+    if info.model != "bayer":
+        ops += [
+            {"op": "box", "radius": number(1, 4)},
+            {"op": "box", "radius": number(5, 127)},
+            {"op": "box", "radius": number(1, 12), "within_mask": True},
+            {"op": "gaussian", "sigma": rng.uniform(0.3, 6)},
+            {"op": "gaussian", "sigma": rng.uniform(0.3, 3), "within_mask": True},
+            {"op": "pixelate", "size": 2 * number(1, 12)},
+            {"op": "bin", "factor": number(1, min(width, height, 5))},
+            {"op": "resize", "width": number(1, 2 * width), "height": number(1, 2 * height)},
+            {"op": "resize", "width": number(1, 300), "height": number(1, 90), "fit": "contain"},
+        ]
+    if info.model not in ("bayer", "complex"):
+        offset = rng.uniform(-0.1, 0.1) * info.full_scale
+        ops += [
+            *({"op": "median", "radius": radius} for radius in (1, 2, number(3, 4))),
+            {"op": "sobel"},
+            {"op": "erode", "radius": number(1, 8)},
+            {"op": "dilate", "radius": number(1, 40)},
+            {"op": "adaptive_threshold", "radius": number(1, 20), "offset": offset},
+        ]
+    if info.model in ("gray", "complex"):
+        divisors = [n for n in range(1, min(width * height, 16384) + 1) if width * height % n == 0]
+        ops.append({"op": "fold", "size": int(rng.choice(divisors))})
+    return ops
+
+
+def random_chain(rng, picture, length):
+    """Ops that each fit what the one before gives."""
+    ops = []
+    while len(ops) < length:
+        fitting = ops_for(rng, picture.format, picture.width, picture.height)
+        op = fitting[rng.integers(len(fitting))] | {"name": f"op{len(ops)}"}
+        if op["op"] not in ("time_average", "fold") or rng.integers(2):
+            ops.append(op)
+            picture = run_pipeline([picture], {"ops": [op]})[0][0]
+    return ops

@@ -68,6 +68,9 @@ class Picture:
 
     format: str
     channels: list
+    full_range: bool = False  # these two say how to read YUV
+    matrix: str = "bt601"
+    exact: list | None = None
 
     @property
     def info(self):
