@@ -130,7 +130,7 @@ static bool start(char *description, size_t size, struct error *error)
     return warm_kernels(error);
 }
 
-struct tiling cuda_tiling = {
+static const struct tiling tiling = {
     .tile_columns = 256, .scratch_bytes = 40 << 10, .fetch_bytes = 512, .lead_bytes = 256 << 10};
 
 const struct engine cuda_engine = {
@@ -141,7 +141,7 @@ const struct engine cuda_engine = {
     .queue_destroy = queue_destroy,
     .point = &cuda_point_program,
     .staged = &cuda_staged_program,
-    .tiling = &cuda_tiling,
+    .tiling = &tiling,
     .wait = wait,
     .is_done = is_done,
 };

@@ -57,12 +57,24 @@ PORTABLE unsigned long long atomic_add_wide(unsigned long long *counter, unsigne
     return atomicAdd(counter, amount);
 }
 
-/* What was written before the counter reached this value can then be read. */
-PORTABLE uint32_t load_counter(const uint32_t *counter)
+/* Whoever then sees the sum also sees what this block wrote before. Returns the old value. */
+PORTABLE uint32_t counter_advance(uint32_t *counter)
 {
-    uint32_t value;
-    asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
-    return value;
+    uint32_t old;
+    asm volatile("atom.release.gpu.add.u32 %0, [%1], 1;" : "=r"(old) : "l"(counter) : "memory");
+    return old;
+}
+
+/* Waits for the value; the host's twin cannot, and says whether it is there. Polling does not
+ * acquire, since each acquisition empties the cache that other blocks are using. */
+PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, bool acquires)
+{
+    [[maybe_unused]] uint32_t value;
+    while (*(const volatile uint32_t *)counter < least)
+        __nanosleep(20);
+    if (acquires)
+        asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(value) : "l"(counter) : "memory");
+    return true;
 }
 
 PORTABLE void fence_device(void)
@@ -106,9 +118,15 @@ PORTABLE unsigned long long atomic_add_wide(unsigned long long *counter, unsigne
     return *counter - amount;
 }
 
-PORTABLE uint32_t load_counter(const uint32_t *counter)
+PORTABLE uint32_t counter_advance(uint32_t *counter)
 {
-    return *counter;
+    return atomic_add(counter, 1);
+}
+
+PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, bool acquires)
+{
+    (void)acquires;
+    return *counter >= least;
 }
 
 PORTABLE void fence_device(void)

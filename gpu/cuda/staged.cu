@@ -61,8 +61,7 @@ __launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __grid_constant__ st
         share(&waits, &launch.waits[task.segment]);
         __syncthreads();
         const bool is_fetch = stage.kind == STAGE_fetch;
-        while (!task_may_start(&launch, task, is_fetch, &waits))
-            __nanosleep(40);
+        task_await(&launch, task, is_fetch, &waits);
         __syncthreads();
         run_task(launch, stage, task, (uint8_t *)scratch);
         __syncthreads();

@@ -11,7 +11,7 @@
 #include "gpu/cuda/device_cover.h"
 #include "gpu/graph/schedule.h"
 
-/* On the device; all 0 between jobs. The segments' counts of finished tasks follow. */
+/* On the device; all 0 when a job starts. The segments' counts of finished tasks follow. */
 struct staged_counters {
     uint32_t taken;
     uint32_t finished;
@@ -29,11 +29,17 @@ struct staged_launch {
     const struct bound_stage *stages;
     const struct segment_waits *waits;
     struct staged_counters *counters;
+    struct staged_counters *next_counters; /* which this job clears */
     uint32_t segment_count;
     uint32_t fetches_in_flight; /* more would keep the first from finishing early */
     uint32_t scratch_bytes;
     struct device_cover cover;
 };
+
+PORTABLE size_t staged_counter_words(const struct staged_launch *launch)
+{
+    return sizeof(struct staged_counters) / sizeof(uint32_t) + launch->segment_count;
+}
 
 #ifdef __cplusplus
 extern "C" {

@@ -11,21 +11,21 @@ PORTABLE uint32_t *segment_counts(const struct staged_launch *launch)
     return (uint32_t *)(launch->counters + 1);
 }
 
-/* Whether this thread's share of what the task waits for is done. */
-PORTABLE bool task_may_start(const struct staged_launch *launch, struct task task, bool is_fetch,
-                             const struct segment_waits *waits)
+/* Waits for this thread's share of what the task needs, a warp for each input. */
+PORTABLE bool task_await(const struct staged_launch *launch, struct task task, bool is_fetch,
+                         const struct segment_waits *waits)
 {
     bool ready = true;
-    if (is_fetch)
-        EACH_OF_TILE(once, 1)
-        ready = task.fetches_before <
-                load_counter(&launch->counters->fetched) + launch->fetches_in_flight;
-    for (int input = 0; !is_fetch && input < MAX_STAGE_INPUTS; input++) {
-        EACH_OF_TILE(at, waits->input[input].count)
-        {
-            uint32_t segment = waits->input[input].first + (uint32_t)at;
-            ready &= load_counter(&segment_counts(launch)[segment]) == launch->totals[segment];
-        }
+    if (is_fetch && task.fetches_before >= launch->fetches_in_flight) {
+        uint32_t due = task.fetches_before - launch->fetches_in_flight + 1;
+        EACH_OF_TILE(once, 1) ready = counter_await(&launch->counters->fetched, due, false);
+    }
+    EACH_OF_TILE(place, MAX_STAGE_INPUTS * 32)
+    {
+        const uint32_t first = waits->input[place / 32].first;
+        for (uint32_t at = place % 32; at < waits->input[place / 32].count; at += 32)
+            ready &= counter_await(&segment_counts(launch)[first + at], launch->totals[first + at],
+                                   true);
     }
     return ready;
 }
@@ -106,24 +106,19 @@ PORTABLE void store_row(const struct work *work, int y)
 /* By one thread, after the whole block has finished the task. Returns whether it was the last. */
 PORTABLE bool task_finish(const struct staged_launch *launch, struct task task, bool is_fetch)
 {
-    fence_device();
-    atomic_add(&segment_counts(launch)[task.segment], 1);
     if (is_fetch)
         atomic_add(&launch->counters->fetched, 1);
-    fence_device();
-    return atomic_add(&launch->counters->finished, 1) + 1 >= launch->task_count;
+    counter_advance(&segment_counts(launch)[task.segment]);
+    return counter_advance(&launch->counters->finished) + 1 >= launch->task_count;
 }
 
-/* By the last block. */
+/* By the last block. The stream's order keeps the next job from starting before it ends. */
 PORTABLE void job_finish(const struct staged_launch *launch)
 {
-    fence_device();
-    EACH_OF_TILE(at, sizeof(struct staged_counters) / sizeof(uint32_t) + launch->segment_count)
-    ((uint32_t *)launch->counters)[at] = 0;
-    tile_sync();
     EACH_OF_TILE(once, 1)
     {
         fence_system();
         *(volatile unsigned long long *)launch->report = 1ull << 63;
     }
+    EACH_OF_TILE(at, staged_counter_words(launch))((uint32_t *)launch->next_counters)[at] = 0;
 }

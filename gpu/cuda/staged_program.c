@@ -5,16 +5,19 @@
 #include "gpu/cuda/staged_launch.h"
 #include "gpu/graph/workspace.h"
 
-#define FETCHES_IN_FLIGHT (getenv("T_FLIGHT") ? atoi(getenv("T_FLIGHT")) : 64)
+#define FETCHES_IN_FLIGHT 64
+#define MOST_TASKS_IN_PLACE 1000
 
 struct program {
     struct staged_launch launch;
     const struct workspace *workspace;
     struct resident_cover cover;
     uint8_t *images[MAX_IMAGES];
-    uint8_t *list; /* the worklist's block, on the device */
+    uint32_t *counters; /* two sets, taken in turn */
+    uint8_t *list;      /* the worklist's block, on the device */
     uint64_t list_edition;
-    uint8_t *masks; /* on the device: the last that had a version */
+    uint64_t last_edition; /* of the last job */
+    uint8_t *masks;        /* on the device: the last that had a version */
     uint64_t masks_version;
 };
 
@@ -27,7 +30,7 @@ static void destroy(void *own)
             cudaFree(program->images[index]);
     cudaFree((void *)program->launch.stages);
     cudaFree((void *)program->launch.waits);
-    cudaFree(program->launch.counters);
+    cudaFree(program->counters);
     cudaFree(program->list);
     cudaFree(program->masks);
     resident_cover_finish(&program->cover);
@@ -65,11 +68,11 @@ static bool create_tables(struct program *program, struct error *error)
     free(stages);
     launch->waits =
         device_copy(schedule->waits, schedule->segment_count * sizeof *schedule->waits, 0, error);
-    launch->counters = device_filled(
-        sizeof *launch->counters + schedule->segment_count * sizeof(uint32_t), 0, error);
+    program->counters =
+        device_filled(2 * staged_counter_words(launch) * sizeof(uint32_t), 0, error);
     program->list = device_filled(workspace->list.memory.size, 0, error);
     program->masks = device_filled(workspace->graph->mask_bytes, 0, error);
-    return launch->stages && launch->waits && launch->counters && program->list && program->masks;
+    return launch->stages && launch->waits && program->counters && program->list && program->masks;
 }
 
 static void *create(const struct plan *plan, struct program_options options, struct error *error)
@@ -106,18 +109,29 @@ static cudaError_t place_masks(struct program *program, const struct job *job, s
     return send(program->masks, workspace->masks.host, workspace->graph->mask_bytes, lane);
 }
 
+/* A short list that has just changed is read where it lies, which is quicker than sending it. */
 static cudaError_t place_list(struct program *program, struct lane *lane)
 {
     const struct worklist *list = &program->workspace->list;
-    program->launch.totals = (const uint32_t *)program->list;
-    program->launch.tasks = (const struct task *)(program->list + worklist_bytes(list, 0));
+    size_t bytes = worklist_bytes(list, list->count);
+    bool stays = list->edition != program->last_edition && list->count <= MOST_TASKS_IN_PLACE;
+    const uint8_t *block = stays ? list->memory.device : program->list;
+    program->last_edition = list->edition;
+    program->launch.totals = (const uint32_t *)block;
+    program->launch.tasks = (const struct task *)(block + worklist_bytes(list, 0));
     program->launch.task_count = (uint32_t)list->count;
-    lane->known_bytes.read += list->bytes_fetched;
+    lane->known_bytes.read += list->bytes_fetched + (stays ? bytes : 0);
     lane->known_bytes.written += list->bytes_stored;
-    if (list->edition == program->list_edition)
+    if (stays || list->edition == program->list_edition)
         return cudaSuccess;
     program->list_edition = list->edition;
-    return send(program->list, list->memory.host, worklist_bytes(list, list->count), lane);
+    return send(program->list, list->memory.host, bytes, lane);
+}
+
+static struct staged_counters *counters_of(const struct program *program, uint64_t frame)
+{
+    return (struct staged_counters *)(program->counters +
+                                      frame % 2 * staged_counter_words(&program->launch));
 }
 
 static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
@@ -129,6 +143,8 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     launch->frame.input = job->input;
     launch->frame.output = job->output;
     launch->report = lane->device_report;
+    launch->counters = counters_of(program, launch->frame.number);
+    launch->next_counters = counters_of(program, launch->frame.number + 1);
     cudaError_t status = resident_cover_send(&program->cover, 0, lane, &launch->cover);
     if (status == cudaSuccess)
         status = place_masks(program, job, lane);
@@ -136,7 +152,7 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
         status = place_list(program, lane);
     if (status == cudaSuccess)
         status = staged_launch_start(launch, lane->stream);
-    launch->frame.number++;
+    launch->frame.number += status == cudaSuccess;
     return cuda_check(status, "start a kernel", error);
 }
 
@@ -146,6 +162,7 @@ bool staged_program_warm(void *queue, struct error *error)
     struct staged_launch empty = {.report = lane->device_report,
                                   .counters =
                                       device_filled(sizeof(struct staged_counters), 0, error)};
+    empty.next_counters = empty.counters;
     struct bus_bytes bytes;
     bool good = empty.counters &&
                 cuda_check(staged_launch_start(&empty, lane->stream), "start a kernel", error) &&

@@ -8,6 +8,7 @@ struct sorter {
     const struct graph *graph;
     const struct tiling *tiling;
     struct schedule *schedule;
+    size_t link_bytes; /* of the larger frame, in or out */
     int rows_done[MAX_STAGES];
 };
 
@@ -50,6 +51,14 @@ static void keep_rows(struct sorter *sorter, int index, int oldest)
         *rows = MIN(2 * *rows, (uint32_t)image->size[1]);
 }
 
+/* How far a stage runs ahead of its readers, so that they seldom wait: the rows that pass while
+ * one of its tiles is worked on. Tall bands take longer. */
+static int lead_rows(const struct sorter *sorter, const struct stage *stage)
+{
+    size_t bytes = sorter->tiling->lead_bytes * (1 + stage->band_rows / 32);
+    return (int)MIN(bytes * stage->size[1] / sorter->link_bytes, (size_t)stage->size[1]);
+}
+
 static void add_rows(struct sorter *sorter, int index, int end);
 
 static void add_band(struct sorter *sorter, int index)
@@ -68,10 +77,7 @@ static void add_band(struct sorter *sorter, int index)
             continue;
         const struct stage *producer = &graph->stages[source];
         sources[at] = stage_sources(graph, &stage->inputs[at], 1, segment.rows);
-        int lead = producer->kind == STAGE_fetch
-                       ? (int)(sorter->tiling->lead_bytes / producer->args.plane.layout.row_bytes)
-                       : 0;
-        add_rows(sorter, source, sources[at].end + lead);
+        add_rows(sorter, source, sources[at].end + lead_rows(sorter, producer));
         uint32_t first = sources[at].begin / producer->band_rows;
         schedule->waits[segment.number].input[at].first =
             schedule->tiles[source].first_segment + first;
@@ -108,13 +114,24 @@ static void sort_segments(struct sorter *sorter)
                 add_rows(sorter, index, graph->stages[index].size[1] * step / steps);
 }
 
+static size_t frame_bytes(const struct graph *graph, enum stage_kind kind)
+{
+    size_t bytes = 0;
+    for (const struct stage *stage = graph->stages; stage < graph->stages + graph->stage_count;
+         stage++)
+        bytes +=
+            stage->kind == kind ? (size_t)stage->args.plane.layout.row_bytes * stage->size[1] : 0;
+    return bytes;
+}
+
 struct schedule *schedule_create(const struct graph *graph, const struct tiling *tiling,
                                  struct error *error)
 {
     struct schedule *schedule = allocate(1, sizeof *schedule, error);
     if (!schedule)
         return NULL;
-    struct sorter sorter = {graph, tiling, schedule};
+    struct sorter sorter = {graph, tiling, schedule,
+                            MAX(frame_bytes(graph, STAGE_fetch), frame_bytes(graph, STAGE_store))};
     for (int index = 0; index < graph->stage_count; index++) {
         const struct stage *stage = &graph->stages[index];
         schedule->tiles[index] = size_tiles(stage, tiling);

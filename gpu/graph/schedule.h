@@ -9,7 +9,7 @@ struct tiling {
     int tile_columns;
     size_t scratch_bytes; /* the most for a tile, at CREW_ROWS rows at once */
     size_t fetch_bytes;   /* of a row of a fetch's tile; 0 for `tile_columns` */
-    size_t lead_bytes;    /* how far fetches run ahead of the stages that need them */
+    size_t lead_bytes;    /* of the frame, by which a stage runs ahead of its readers */
     bool is_sequential;   /* tasks run one by one, so an image needs only its live rows */
 };
 

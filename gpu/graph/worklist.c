@@ -202,7 +202,7 @@ static bool advance_stale(struct worklist *list, uint32_t slot)
     return differs;
 }
 
-void worklist_prepare(struct worklist *list, uint32_t slot)
+VECTORISED void worklist_prepare(struct worklist *list, uint32_t slot)
 {
     if (!advance_stale(list, slot) && !list->is_outdated)
         return;

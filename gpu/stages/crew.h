@@ -36,6 +36,9 @@ struct work {
 #define count_shared(counter, amount) atomicAdd(counter, amount)
 #define SEVERAL_AT_ONCE _Pragma("unroll 8")
 
+/* Rows that a thread reads together, so as to wait for memory once. */
+#define BATCH 16
+
 /* A branch that all lanes take alike is nearly free, and keeps the kernel small. */
 #define WITH_TYPE(name, value, ...)            \
     do {                                       \
@@ -66,6 +69,7 @@ struct work {
 #define tile_sync() (void)0
 #define count_shared(counter, amount) (*(counter) += (amount))
 #define SEVERAL_AT_ONCE
+#define BATCH 1
 
 /* Compiles the statement for each sample type, with `name` as that constant. */
 #define WITH_TYPE(name, value, ...)                   \
@@ -90,6 +94,8 @@ struct work {
 /* Left to itself, gcc unrolls such a loop before it tries to vectorise it. */
 #define IN_PIECE(index) _Pragma("GCC unroll 4") EACH(index, PIECE)
 #endif
+
+#define IN_BATCH(index) UNROLL for (int index = 0; index < BATCH; index++)
 
 #define LOWER(first, second) ((first) < (second) ? (first) : (second))
 #define HIGHER(first, second) ((first) > (second) ? (first) : (second))

@@ -35,12 +35,10 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
         WITH_TYPE(type, INPUT_TYPE, {
             if (distance == 1)
                 EACH(x, line.to_read)
-                inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
-                                 GET_AS(VALUE, middle, x, type));
-            else
-                EACH(x, line.to_read)
-                inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
-                                 inside[x]);
+            inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
+                             GET_AS(VALUE, middle, x, type));
+            else EACH(x, line.to_read) inside[x] =
+                JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)), inside[x]);
         });
     }
     REPEAT_BORDER(single, line);
@@ -54,9 +52,8 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
         int count = (line.count - (width >> digit) + STRETCH) / STRETCH * STRETCH;
         if (width >> digit & 1)
             EACH(x, count)
-            longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
-        else
-            EACH(x, count) longer[x] = JOIN(runs[x], runs[x + length]);
+        longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
+        else EACH(x, count) longer[x] = JOIN(runs[x], runs[x + length]);
         runs = longer;
         row_sync();
     }
@@ -78,22 +75,36 @@ PORTABLE void NAMED(columns)(const struct work *work, enum sample_type type)
         {
             const int x = work->left + (int)column;
             VALUE run[PIECE];
+            VALUE samples[BATCH][PIECE];
             IN_PIECE(at) run[at] = NOTHING;
-            SEVERAL_AT_ONCE
-            for (int y = pivot + radius; y >= top; y--) {
-                const uint8_t *__restrict__ row = view_near(&input, x, y - radius);
-                VALUE *__restrict__ result = (VALUE *)view_at(&output, x, LOWER(y, bottom - 1));
-                IN_PIECE(at) result[at] = run[at] = JOIN(run[at], GET_AS(VALUE, row, at, type));
+            for (int first = pivot + radius; first >= top; first -= BATCH) {
+                IN_BATCH(step)
+                {
+                    const uint8_t *row = view_near(&input, x, HIGHER(first - step, top) - radius);
+                    IN_PIECE(at) samples[step][at] = GET_AS(VALUE, row, at, type);
+                }
+                IN_BATCH(step) if (first - step >= top)
+                {
+                    VALUE *result = (VALUE *)view_at(&output, x, LOWER(first - step, bottom - 1));
+                    IN_PIECE(at) result[at] = run[at] = JOIN(run[at], samples[step][at]);
+                }
             }
             IN_PIECE(at) run[at] = NOTHING;
-            SEVERAL_AT_ONCE
-            for (int y = top + 1; y < bottom; y++) {
-                const uint8_t *__restrict__ row = view_near(&input, x, y + radius);
-                VALUE *__restrict__ result = (VALUE *)view_at(&output, x, y);
-                IN_PIECE(at)
+            for (int first = top + 1; first < bottom; first += BATCH) {
+                VALUE ended[BATCH][PIECE];
+                IN_BATCH(step)
                 {
-                    run[at] = JOIN(run[at], GET_AS(VALUE, row, at, type));
-                    result[at] = JOIN(result[at], run[at]);
+                    const int y = LOWER(first + step, bottom - 1);
+                    const uint8_t *row = view_near(&input, x, y + radius);
+                    const VALUE *result = (const VALUE *)view_at(&output, x, y);
+                    IN_PIECE(at) samples[step][at] = GET_AS(VALUE, row, at, type);
+                    IN_PIECE(at) ended[step][at] = result[at];
+                }
+                IN_BATCH(step) if (first + step < bottom)
+                {
+                    VALUE *result = (VALUE *)view_at(&output, x, first + step);
+                    IN_PIECE(at) run[at] = JOIN(run[at], samples[step][at]);
+                    IN_PIECE(at) result[at] = JOIN(ended[step][at], run[at]);
                 }
             }
         }

@@ -170,8 +170,7 @@ static double time_npp(const struct gpu_case *one, const struct bench_frames *ma
         }
     }
     if (distance / count > (one->work == NPP_ADAPTIVE ? 16 : 2))
-        fprintf(stderr, "NPP's %s is %.1f levels from ours on average\n", one->name,
-                distance / count);
+        bench_fail("NPP's %s is %.1f levels from ours on average", one->name, distance / count);
     gpu->allocator->release(&result);
     op_rig_finish(&ours);
 #else
@@ -194,30 +193,6 @@ static void run_case(const struct gpu_case *one, const struct engine *gpu)
             continue;
         if (peer_us == 0) {
             bench_skip(name, "this build has no NPP");
-            continue;
-        }
-        if (getenv("T_SWEEP")) {
-            extern struct tiling cuda_tiling;
-            struct tiling saved = cuda_tiling;
-            char *list = strdup(getenv("T_SWEEP")), *rest = list;
-            printf("%-26s", name);
-            for (char *w; (w = strtok_r(rest, " ", &rest));) {
-                int a, b, c;
-                char d[9];
-                sscanf(w, "%d,%d,%d,%8s", &a, &b, &c, d);
-                cuda_tiling.tile_columns = a;
-                cuda_tiling.fetch_bytes = b;
-                cuda_tiling.lead_bytes = c << 10;
-                setenv("T_FLIGHT", d, 1);
-                op_rig_init(&rig, gpu, &made.layout, one->ops, SLOTS);
-                rig.masks = op_masks(variants[variant].coverage);
-                rig.mask_moves = variant + 1 == VARIANTS;
-                printf(" %6.1f", time_rig(&rig, &made));
-                op_rig_finish(&rig);
-            }
-            printf("  npp %.1f\n", peer_us);
-            cuda_tiling = saved;
-            unsetenv("T_FLIGHT");
             continue;
         }
         if (!op_rig_init(&rig, gpu, &made.layout, one->ops, SLOTS))

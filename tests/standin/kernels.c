@@ -100,7 +100,7 @@ static void run_staged(const void *argument)
                 abort(); /* a deadlock */
             task = launch->tasks[held[at]];
             is_fetch = launch->stages[task.stage].kind == STAGE_fetch;
-        } while (!task_may_start(launch, task, is_fetch, &launch->waits[task.segment]));
+        } while (!task_await(launch, task, is_fetch, &launch->waits[task.segment]));
         memmove(held + at, held + at + 1, (--count - at) * sizeof *held);
         run_task(launch, task);
         is_last = task_finish(launch, task, is_fetch);

@@ -212,7 +212,7 @@ TEST(a_graph_fetches_only_near_its_mask)
     for (uint32_t y = 100; y < 108; y++)
         bits_set(bitmask_row(&trial.masks[FIXED_MASK], y), 1030, 1040);
     struct bus_bytes bytes;
-    for (int frame = 0; frame < 3; frame++) {
+    for (int frame = 0; frame < 4; frame++) {
         trial_submit(&trial, 0, 0, true);
         bytes = trial_compare(&trial, 0);
     }
