@@ -70,7 +70,11 @@ static bool open_file(struct source *source, const struct source_setup *setup, s
         return false;
     camera->loops = ((const struct file_params *)setup->params)->loop && !setup->is_batch;
     source->layout = camera->clip.layout;
+    camera->clip.dropped = source->dropped;
     source->memory_path = "read";
+    source->copied_bytes = camera->clip.decoder.repacked_bytes;
+    if (camera->clip.container == &mjpeg_container)
+        source->encoding = mjpeg_format.name;
     if (setup->request->fps == 0 && camera->clip.fps > 0)
         source->fps = MIN(MAX(camera->clip.fps, 0.001), 1e6);
     return pool_init(&camera->pool, setup->allocator, source->capacity, source->layout.size,
@@ -129,6 +133,7 @@ static enum source_result acquire(struct source *source, struct frame *frame, st
 const struct source_class file_source = {
     {"file", "Frames from a file, paced by `fps`. Raw frames need `width`, `height` and `format`.",
      params, sizeof(struct file_params)},
+    .decodes_mjpeg = true,
     .probe = probe,
     .size = sizeof(struct file_camera),
     .open = open_file,

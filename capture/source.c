@@ -5,7 +5,8 @@
 const struct kind *const source_kinds[] = {&v4l2_source.kind, &file_source.kind,
                                            &pattern_source.kind, &push_source.kind, NULL};
 
-const char *const drop_cause_names[DROP_CAUSES] = {"late", "driver", "broken", "short", "full"};
+const char *const drop_cause_names[DROP_CAUSES] = {"late",  "driver", "broken",
+                                                   "empty", "short",  "full"};
 
 struct source *source_open(const struct source_class *class, const struct source_setup *setup,
                            struct error *error)

@@ -25,19 +25,22 @@ enum drop_cause {
     DROP_LATE,
     DROP_DRIVER,
     DROP_BROKEN,
+    DROP_EMPTY,
     DROP_SHORT,
     DROP_FULL,
     DROP_CAUSES
 };
 extern const char *const drop_cause_names[DROP_CAUSES];
 
-/* A source copies what it needs of this, but `allocator` and `dropped` must outlive it. */
+/* A source copies what it needs of this, but `allocator`, `dropped` and `lessons` must outlive it.
+ */
 struct source_setup {
     const struct source_request *request;
     const void *params;
     const struct allocator *allocator;
     _Atomic uint64_t *dropped; /* by cause */
     bool is_batch;             /* once to the end, as fast as frames are taken */
+    struct lessons *lessons;
 };
 
 enum frame_clock {
@@ -60,9 +63,10 @@ struct frame {
 enum source_result {
     SOURCE_FRAME,
     SOURCE_NOT_YET,
-    SOURCE_IDLE,   /* no frame is due, for the reason in the error; go on polling */
-    SOURCE_ENDED,  /* there will be no more; the error's code is 0 if that is no fault */
-    SOURCE_BROKEN, /* close it, and open it again later */
+    SOURCE_IDLE,    /* no frame is due, for the reason in the error; go on polling */
+    SOURCE_ENDED,   /* there will be no more; the error's code is 0 if that is no fault */
+    SOURCE_CHANGED, /* no fault, but close it and open it again at once */
+    SOURCE_BROKEN,  /* close it, and open it again later */
 };
 
 /* The start of each class's own struct. Fixed once open, so any thread may read it. */
@@ -71,17 +75,22 @@ struct source {
     _Atomic uint64_t *dropped;
     struct image_layout layout;
     double fps;
-    int fd;            /* readable when acquire() has news */
+    int fd;            /* has POLLIN or POLLPRI when acquire() has news */
     unsigned capacity; /* how many frames may be out at once */
     bool waits;        /* it loses no frame by being left unread */
     int timeout_ms;    /* a longer silence is a fault; 0 if none is */
     const char *memory_path;
     char memory_reason[1024]; /* why the path is no better */
     size_t copied_bytes;      /* a frame, in user space */
+    const char *encoding;     /* what the frames are decoded from, or NULL */
+
+    /* What streams otherwise than was asked, or empty. This changes, so it is the owner's alone. */
+    char warning[1024];
 };
 
 struct source_class {
     struct kind kind;
+    bool decodes_mjpeg;
 
     /* Predicts the layout without side effects, or leaves its format NULL. Fails only if the
      * settings can never work. Any thread. */
@@ -93,6 +102,9 @@ struct source_class {
     /* Fills a zeroed struct. close() follows even if this fails. */
     bool (*open)(struct source *source, const struct source_setup *setup, struct error *error);
     void (*close)(struct source *source);
+
+    /* Optional: takes new values of the live parameters. It may block. */
+    void (*adjust)(struct source *source, const void *params);
 
     /* Never blocks. The frame is lent until release(); frames go back in the order that they came.
      */

@@ -87,25 +87,48 @@ static void write_caseless(FILE *pattern, const char *separator, const char *wor
         fprintf(pattern, isalpha((unsigned char)*word) ? "[%c%c]" : "%c", *word, toupper(*word));
 }
 
-static void describe_format(cJSON *schema)
+static void add_format(cJSON *names, FILE *pattern, const struct format *format)
+{
+    write_caseless(pattern, names->child ? "|" : "^(", format->name);
+    append_string(names, format->name);
+    if (format->fourcc[0])
+        write_caseless(pattern, "|", format->fourcc);
+    for (const char *const *alias = format->aliases; *alias; alias++)
+        write_caseless(pattern, "|", *alias);
+}
+
+static void describe_format(cJSON *schema, const struct format *extra)
 {
     set_type(schema, "string");
     cJSON *names = cJSON_AddArrayToObject(schema, "examples");
     char text[16384] = "";
-    FILE *pattern = fmemopen(text, sizeof text, "w");
+    FILE *pattern = names ? fmemopen(text, sizeof text, "w") : NULL;
     if (!pattern)
         return;
-    for (const struct format *format = formats; format->name; format++) {
-        append_string(names, format->name);
-        write_caseless(pattern, format == formats ? "^(" : "|", format->name);
-        if (format->fourcc[0])
-            write_caseless(pattern, "|", format->fourcc);
-        for (const char *const *alias = format->aliases; *alias; alias++)
-            write_caseless(pattern, "|", *alias);
-    }
+    for (const struct format *format = formats; format->name; format++)
+        add_format(names, pattern, format);
+    if (extra)
+        add_format(names, pattern, extra);
     fputs(")$", pattern);
     fclose(pattern);
     cJSON_AddStringToObject(schema, "pattern", text);
+}
+
+/* Returns the schema of the map's values. */
+static cJSON *describe_map(cJSON *schema, double most)
+{
+    set_type(schema, "object");
+    cJSON_AddNumberToObject(schema, "maxProperties", most);
+    cJSON_AddStringToObject(cJSON_AddObjectToObject(schema, "propertyNames"), "pattern",
+                            name_pattern);
+    return cJSON_AddObjectToObject(schema, "additionalProperties");
+}
+
+static void describe_named_value(cJSON *schema)
+{
+    static const char *const types[] = {"integer", "boolean", "string"};
+    cJSON_AddItemToObject(schema, "type", cJSON_CreateStringArray(types, COUNT_OF(types)));
+    cJSON_AddStringToObject(schema, "pattern", name_pattern);
 }
 
 static void describe_type(cJSON *schema, const struct param *param)
@@ -127,7 +150,7 @@ static void describe_type(cJSON *schema, const struct param *param)
             append_string(list, *choice);
         break;
     case PARAM_FORMAT:
-        describe_format(schema);
+        describe_format(schema, param->extra_format);
         break;
     case PARAM_NAME:
         set_type(schema, "string");
@@ -157,12 +180,11 @@ static void describe_type(cJSON *schema, const struct param *param)
     case PARAM_LIST:
         describe_family(describe_list(schema, param->min, param->max), param->family);
         break;
+    case PARAM_VALUES:
+        describe_named_value(describe_map(schema, param->max));
+        break;
     case PARAM_MAP:
-        set_type(schema, "object");
-        cJSON_AddNumberToObject(schema, "maxProperties", param->max);
-        cJSON_AddStringToObject(cJSON_AddObjectToObject(schema, "propertyNames"), "pattern",
-                                name_pattern);
-        describe_family(cJSON_AddObjectToObject(schema, "additionalProperties"), param->family);
+        describe_family(describe_map(schema, param->max), param->family);
         break;
     }
 }

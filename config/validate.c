@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/format.h"
 #include "core/text.h"
@@ -43,52 +44,6 @@ static void *take(struct reader *reader, size_t size)
     return block->data;
 }
 
-void word_list_add(struct word_list *list, const char *word)
-{
-    if (list->count < COUNT_OF(list->words))
-        list->words[list->count++] = word;
-}
-
-static void append_words(struct error *error, const struct word_list *list)
-{
-    for (size_t index = 0; index < list->count; index++)
-        error_append(error, "%s%s", index > 0 ? ", " : "", list->words[index]);
-}
-
-bool fail_unknown(struct error *error, const char *noun, const char *word,
-                  const struct word_list *allowed)
-{
-    const char *nearest = NULL;
-    size_t least = strlen(word) / 3 + 2;
-    for (size_t index = 0; index < allowed->count; index++) {
-        size_t distance = text_distance(word, allowed->words[index]);
-        if (distance < least) {
-            least = distance;
-            nearest = allowed->words[index];
-        }
-    }
-    error_set(error, EINVAL, "unknown %s \"%.64s\"", noun, word);
-    if (nearest)
-        error_append(error, " (did you mean \"%s\"?)", nearest);
-    error_append(error, allowed->count > 0 ? "; allowed: " : "; there are none");
-    append_words(error, allowed);
-    return false;
-}
-
-bool word_list_pick(const struct word_list *allowed, const cJSON *value, const char *noun,
-                    int *index, struct error *error)
-{
-    if (!cJSON_IsString(value)) {
-        error_set(error, EINVAL, "must be a string, not %s; allowed: ", json_type_name(value));
-        append_words(error, allowed);
-        return false;
-    }
-    for (*index = 0; (size_t)*index < allowed->count; (*index)++)
-        if (strcmp(value->valuestring, allowed->words[*index]) == 0)
-            return true;
-    return fail_unknown(error, noun, value->valuestring, allowed);
-}
-
 static bool fail_type(struct reader *reader, const cJSON *value, const char *wanted)
 {
     return fail(reader->error, EINVAL, "must be %s, not %s", wanted, json_type_name(value));
@@ -125,14 +80,20 @@ static bool read_choice(struct reader *reader, const cJSON *value, const struct 
     return word_list_pick(&allowed, value, "value", field, reader->error);
 }
 
-static bool read_format(struct reader *reader, const cJSON *value, const struct format **field)
+static bool read_format(struct reader *reader, const cJSON *value, const struct format *extra,
+                        const struct format **field)
 {
-    *field = cJSON_IsString(value) ? format_find(value->valuestring) : NULL;
+    const char *name = cJSON_IsString(value) ? value->valuestring : "";
+    bool is_extra =
+        extra && (strcasecmp(name, extra->name) == 0 || strcasecmp(name, extra->fourcc) == 0);
+    *field = is_extra ? extra : format_find(name);
     if (*field)
         return true;
     struct word_list allowed = {.count = 0};
     for (const struct format *format = formats; format->name; format++)
         word_list_add(&allowed, format->name);
+    if (extra)
+        word_list_add(&allowed, extra->name);
     int unused;
     return word_list_pick(&allowed, value, "format", &unused, reader->error);
 }
@@ -240,6 +201,34 @@ static bool read_points(struct reader *reader, const cJSON *list, const struct p
     return numbers != NULL;
 }
 
+static bool read_named_value(struct reader *reader, const cJSON *value, struct named_value *named)
+{
+    if (!read_name(reader, value->string, &named->name))
+        return false;
+    if (cJSON_IsString(value))
+        return read_name(reader, value->valuestring, &named->word);
+    double number = cJSON_IsBool(value) ? cJSON_IsTrue(value) : cJSON_GetNumberValue(value);
+    if (number != floor(number) || fabs(number) > 9e15)
+        return fail(reader->error, EINVAL, "must be a whole number, true, false or a name");
+    named->number = (int64_t)number;
+    return true;
+}
+
+static bool read_named_values(struct reader *reader, const cJSON *object, const struct param *param,
+                              struct named_values *field)
+{
+    if (!cJSON_IsObject(object))
+        return fail_type(reader, object, "an object with a key for each name");
+    size_t count = (size_t)cJSON_GetArraySize(object);
+    struct named_value *next =
+        check_count(reader, count, param, "entries") ? take(reader, count * sizeof *next) : NULL;
+    *field = (struct named_values){next, count};
+    for (const cJSON *value = object->child; next && value; value = value->next)
+        if (!read_named_value(reader, value, next++))
+            return fail_within(reader->error, value->string);
+    return next != NULL;
+}
+
 /* In a path, a list's element goes by its index or its name, so a name must be neither. */
 static bool check_element_name(struct reader *reader, const struct item *items, size_t index)
 {
@@ -301,7 +290,7 @@ static bool read_value(struct reader *reader, const cJSON *value, const struct p
     case PARAM_CHOICE:
         return read_choice(reader, value, param, field);
     case PARAM_FORMAT:
-        return read_format(reader, value, field);
+        return read_format(reader, value, param->extra_format, field);
     case PARAM_NAME:
     case PARAM_PATH:
         if (!cJSON_IsString(value))
@@ -314,6 +303,8 @@ static bool read_value(struct reader *reader, const cJSON *value, const struct p
         return read_numbers(reader, value, param, field);
     case PARAM_POINTS:
         return read_points(reader, value, param, field);
+    case PARAM_VALUES:
+        return read_named_values(reader, value, param, field);
     case PARAM_JSON:
         *(const cJSON **)field = value;
         return true;
@@ -405,7 +396,7 @@ static bool pick_kind(struct reader *reader, const cJSON *object, const struct f
             error_set(reader->error, EINVAL, "needs \"%s\", one of: ", family->selector);
         else
             error_set(reader->error, EINVAL, "needs exactly one of these keys: ");
-        append_words(reader->error, &names);
+        word_list_append(reader->error, &names);
         return false;
     }
     int index = 0;

@@ -56,7 +56,9 @@ bool image_layout_equal(const struct image_layout *first, const struct image_lay
         if (first->plane[plane].offset != second->plane[plane].offset ||
             first->plane[plane].stride != second->plane[plane].stride)
             return false;
-    return image_shape_equal(&first->shape, &second->shape);
+    return first->block_width == second->block_width &&
+           first->block_height == second->block_height &&
+           image_shape_equal(&first->shape, &second->shape);
 }
 
 static bool is_limited(const struct image_shape *shape)

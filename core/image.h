@@ -41,6 +41,10 @@ struct image_layout {
     struct image_shape shape;
     struct plane_layout plane[MAX_PLANES];
     size_t size;
+
+    /* In a decoded frame, each pixel tells of all the others in its block. 0 for other frames. */
+    uint8_t block_width;
+    uint8_t block_height;
 };
 
 /* A value for each channel, in the format's own range. */

@@ -18,6 +18,18 @@ static bool numbers_equal(const struct numbers *first, const struct numbers *sec
     return true;
 }
 
+static bool named_values_equal(const struct named_values *first, const struct named_values *second)
+{
+    if (first->count != second->count)
+        return false;
+    for (size_t index = 0; index < first->count; index++)
+        if (!text_equal(first->at[index].name, second->at[index].name) ||
+            !text_equal(first->at[index].word, second->at[index].word) ||
+            first->at[index].number != second->at[index].number)
+            return false;
+    return true;
+}
+
 static bool value_equal(const struct param *param, const void *first_struct,
                         const void *second_struct)
 {
@@ -41,6 +53,8 @@ static bool value_equal(const struct param *param, const void *first_struct,
     case PARAM_NUMBERS:
     case PARAM_POINTS:
         return numbers_equal(first, second);
+    case PARAM_VALUES:
+        return named_values_equal(first, second);
     case PARAM_GROUP:
         return params_equal(param->members, first_struct, second_struct);
     case PARAM_LIST:
@@ -63,6 +77,16 @@ bool item_same_params(const struct item *first, const struct item *second)
 {
     return first->kind == second->kind &&
            (!first->kind || params_equal(first->kind->params, first->params, second->params));
+}
+
+bool item_same_fixed_params(const struct item *first, const struct item *second)
+{
+    if (first->kind != second->kind)
+        return false;
+    for (const struct param *param = first->kind->params; param && param->name; param++)
+        if (!param->is_live && !value_equal(param, first->params, second->params))
+            return false;
+    return true;
 }
 
 bool items_equal(const struct family *family, struct items first, struct items second)

@@ -16,6 +16,7 @@ enum param_type {
     PARAM_COLOR,   /* struct numbers: one number, or one a channel */
     PARAM_NUMBERS, /* struct numbers */
     PARAM_POINTS,  /* struct numbers: x, y, x, y... */
+    PARAM_VALUES,  /* struct named_values */
     PARAM_JSON,    /* const cJSON *: any value, pointing into the input */
     PARAM_GROUP,   /* an object whose `members` lie in the same struct */
     PARAM_LIST,    /* struct items, of one `family` */
@@ -33,10 +34,12 @@ struct param {
     double preset;     /* the value when the key is absent; pointers are then NULL */
     const char *unset; /* what absence means, where `preset` only marks it */
     bool required;
+    bool is_live;   /* it can change without its owner being made anew */
     unsigned trait; /* if not 0, only kinds with this trait have the parameter */
     const char *const *choices;
     const struct param *members;
     const struct family *family;
+    const struct format *extra_format; /* allowed beside the table of formats */
 };
 
 /* One variant of an object: a source, a mask step or an op. Each class starts with one. */
@@ -59,6 +62,18 @@ struct family {
 
 struct numbers {
     const double *at;
+    size_t count;
+};
+
+/* A whole number or a word, under a name that no table lists. True and false are 1 and 0. */
+struct named_value {
+    const char *name;
+    const char *word; /* NULL for a number */
+    int64_t number;
+};
+
+struct named_values {
+    const struct named_value *at;
     size_t count;
 };
 
@@ -97,6 +112,9 @@ bool items_equal(const struct family *family, struct items first, struct items s
 
 /* Compares the kind and its own parameters, and not those common to the family. */
 bool item_same_params(const struct item *first, const struct item *second);
+
+/* The same, but passing over live parameters. */
+bool item_same_fixed_params(const struct item *first, const struct item *second);
 
 int items_compare_keys(const void *first, const void *second);
 const struct item *items_find(struct items map, const char *key);

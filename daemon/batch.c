@@ -142,6 +142,10 @@ static bool wait_for_cameras(struct batch *batch, struct error *error)
     for (size_t index = 0; index < batch->settings->cameras.count; index++) {
         struct camera *camera = batch->service.cameras[index];
         camera_join(camera);
+        uint64_t damaged = camera->dropped[DROP_SHORT] + camera->dropped[DROP_BROKEN];
+        if (damaged > 0 && camera->outcome.code == 0)
+            log_line(LEVEL_WARNING, "camera %s: passed over %" PRIu64 " damaged frames",
+                     camera->name, damaged);
         if (camera->outcome.code != 0)
             good = fail(error, EIO, "camera %s stopped after %" PRIu64 " frames: %s", camera->name,
                         camera->record.data.frames, camera->outcome.message);

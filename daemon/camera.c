@@ -49,7 +49,6 @@ static void set_source(struct camera *camera, struct source *source)
     pthread_mutex_lock(&camera->service->view_lock);
     camera->flow.source = source;
     pthread_mutex_unlock(&camera->service->view_lock);
-    camera->source_is_outdated = false;
     camera->source_has_ended = false;
     camera->last_frame_us = clock_us();
 }
@@ -66,10 +65,19 @@ static void close_source(struct camera *camera)
     pthread_mutex_lock(&camera->frame_lock);
 }
 
+/* For new settings or a restart, to which nothing that was learnt need apply. */
+static void discard_source(struct camera *camera)
+{
+    close_source(camera);
+    camera->lessons = (struct lessons){0};
+    camera->source_is_outdated = false;
+    camera->reopen_us = 0;
+}
+
 static void give_up_source(struct camera *camera, const struct error *error)
 {
     bool may_turn_up = error->code == ENOENT || error->code == ENODEV || error->code == EBUSY ||
-                       error->code == ENXIO || error->code == ETIMEDOUT;
+                       error->code == ENXIO || error->code == ETIMEDOUT || error->code == ENOLINK;
     report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
     camera->reopen_us = clock_us() + REOPEN_US;
     camera->outcome = *error;
@@ -112,8 +120,8 @@ struct lineup *camera_install(struct camera *camera, const struct installation *
     if (installation->reopens) {
         flow_abandon(&camera->flow);
         camera->source_is_outdated = true;
-        camera->reopen_us = 0;
     }
+    camera->source_needs_adjusting |= installation->adjusts;
     pthread_mutex_lock(&camera->service->view_lock);
     flow_set_lineup(&camera->flow, installation->lineup);
     pthread_mutex_unlock(&camera->service->view_lock);
@@ -170,9 +178,9 @@ static void open_source(struct camera *camera)
     struct source *source = NULL;
     struct error error = {0};
     if (settings) {
-        struct source_setup setup = {&opened.own->request, opened.item->params,
-                                     service->choice.engine->allocator, camera->dropped,
-                                     service->is_batch};
+        struct source_setup setup = {
+            &opened.own->request, opened.item->params, service->choice.engine->allocator,
+            camera->dropped,      service->is_batch,   &camera->lessons};
         source = source_open((const struct source_class *)opened.item->kind, &setup, &error);
     }
 
@@ -187,9 +195,23 @@ static void open_source(struct camera *camera)
     settings_release(settings);
     set_source(camera, source);
     if (!is_current)
-        close_source(camera);
+        discard_source(camera);
     else if (!fits)
         give_up_source(camera, &error);
+}
+
+/* A USB camera is slow to take a control, so this lets go of the frame lock too. */
+static void adjust_source(struct camera *camera)
+{
+    struct source *source = camera->flow.source;
+    camera->source_needs_adjusting = false;
+    flow_finish_all_jobs(&camera->flow);
+    pthread_mutex_unlock(&camera->frame_lock);
+    struct settings *settings = current_settings(camera);
+    if (settings && !camera->source_is_outdated && source->class->adjust)
+        source->class->adjust(source, settings_camera(settings, camera->name).item->params);
+    settings_release(settings);
+    pthread_mutex_lock(&camera->frame_lock);
 }
 
 static void check_silence(struct camera *camera, int64_t *deadline_us)
@@ -226,7 +248,7 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
                      (struct bus_bytes){0});
         if (camera->flow.lineup->fault.code == 0)
             observer_report(&camera->service->observer, &camera->record, "camera", camera->name,
-                            STATE_STREAMING, "");
+                            STATE_STREAMING, camera->flow.source->warning);
         return true;
     case SOURCE_NOT_YET:
         check_silence(camera, deadline_us);
@@ -237,6 +259,9 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
     case SOURCE_ENDED:
         camera->source_has_ended = true;
         camera->outcome = error;
+        break;
+    case SOURCE_CHANGED:
+        close_source(camera);
         break;
     case SOURCE_BROKEN:
         give_up_source(camera, &error);
@@ -254,7 +279,7 @@ static bool wait_for_news(struct camera *camera, int64_t deadline_us)
     struct pollfd fds[] = {
         {camera->wake_fd, POLLIN, 0},
         {board_fd(camera->board), POLLIN, 0},
-        {listens ? source->fd : -1, POLLIN, 0},
+        {listens ? source->fd : -1, POLLIN | POLLPRI, 0},
     };
     pthread_mutex_unlock(&camera->frame_lock);
     wait_for_frames(fds, COUNT_OF(fds), deadline_us, &camera->last_wait_us);
@@ -300,7 +325,9 @@ static void *run(void *own)
         }
         board_collect(camera->board);
         if (camera->source_is_outdated)
-            close_source(camera);
+            discard_source(camera);
+        else if (camera->flow.source && camera->source_needs_adjusting)
+            adjust_source(camera);
         else if (camera->flow.source)
             has_news = move_frames(camera, has_news);
         else if (clock_us() >= camera->reopen_us)
@@ -351,6 +378,12 @@ struct camera *camera_create(struct service *service, const char *name, struct e
     close_fd(&camera->wake_fd);
     free(camera);
     return NULL;
+}
+
+void camera_ask_to_reopen(struct camera *camera)
+{
+    camera->source_is_outdated = true;
+    eventfd_write(camera->wake_fd, 1);
 }
 
 void camera_ask_to_stop(struct camera *camera)

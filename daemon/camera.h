@@ -2,6 +2,7 @@
  * the flow. See service.h for the locks. */
 #pragma once
 
+#include "capture/lessons.h"
 #include "capture/mask/board.h"
 #include "daemon/flow.h"
 #include "daemon/service.h"
@@ -12,6 +13,8 @@ struct camera {
     struct board *board;
     struct record record;
     _Atomic uint64_t dropped[DROP_CAUSES];
+
+    struct lessons lessons; /* the thread's alone */
 
     pthread_t thread;
     bool is_joinable;
@@ -24,7 +27,8 @@ struct camera {
 
     /* Under the frame lock. The flow's `source` and `lineup` change under the view lock too. */
     struct flow flow;
-    _Atomic bool source_is_outdated; /* the loop reads it too */
+    _Atomic bool source_is_outdated; /* the loop reads and sets it too */
+    bool source_needs_adjusting;
     bool source_has_ended;
     int64_t reopen_us;
     int64_t last_frame_us;
@@ -36,6 +40,7 @@ struct installation {
     struct lineup *lineup;
     uint64_t generation;
     bool reopens; /* the source's settings have changed */
+    bool adjusts; /* its live parameters may have */
     bool wipes;   /* something more may be hidden, so old frames and masks are erased */
 };
 
@@ -44,6 +49,9 @@ struct camera *camera_create(struct service *service, const char *name, struct e
 
 /* Under the build lock. Swaps the lineup between two frames, and returns the old one. */
 struct lineup *camera_install(struct camera *camera, const struct installation *installation);
+
+/* Any thread. The source is opened as if for the first time. */
+void camera_ask_to_reopen(struct camera *camera);
 
 /* With no lock held. Destroying waits for the thread, which must have been asked to stop or, in a
  * batch, have an end. */

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "capture/jpeg.h"
 #include "capture/mask/privacy.h"
 #include "capture/push.h"
 
@@ -26,11 +27,10 @@ static bool build_cover(struct lineup *lineup, const struct lineup_request *requ
     if (!lineup->layout.shape.format)
         return mask_check_shapes(shapes, error) || fail_within(error, "privacy");
     if (previous && previous->cover && same_privacy(&request->camera, &request->previous_camera) &&
-        image_shape_equal(&previous->layout.shape, &lineup->layout.shape))
+        image_layout_equal(&previous->layout, &lineup->layout))
         lineup->cover = shared_keep(previous->cover);
     else
-        lineup->cover =
-            share(privacy_cover(shapes, &lineup->layout.shape, error), destroy_cover, error);
+        lineup->cover = share(privacy_cover(shapes, &lineup->layout, error), destroy_cover, error);
     return lineup->cover || fail_within(error, "privacy");
 }
 
@@ -130,6 +130,11 @@ bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_
     struct source_setup setup = {
         .request = &camera->own->request, .params = camera->item->params, .is_batch = is_batch};
     *layout = (struct image_layout){0};
+    if (setup.request->format == &mjpeg_format && !class->decodes_mjpeg) {
+        error_set(error, EINVAL, "mjpeg is for device and file cameras");
+        error_within(error, "format");
+        return fail_in_camera(camera, error);
+    }
     return class->probe(&setup, layout, error) || fail_in_camera(camera, error);
 }
 

@@ -76,6 +76,8 @@ static const char *const mask_formats[] = {"bits", "bytes", NULL};
 
 static const struct method methods[] = {
     {"status", method_status},
+    {"cameras.list", method_list_cameras},
+    {"camera.restart", method_restart_camera, {CAMERA_PARAM}},
     {"config.get", get_config},
     {"config.patch",
      method_change,

@@ -27,6 +27,8 @@ struct call {
 
 /* A method answers its client, now or later; or it returns false, and the error is the answer. */
 bool method_status(const struct call *call, struct error *error);
+bool method_list_cameras(const struct call *call, struct error *error);
+bool method_restart_camera(const struct call *call, struct error *error);
 bool method_change(const struct call *call, struct error *error);
 bool method_open_frames(const struct call *call, struct error *error);
 bool method_open_feed(const struct call *call, struct error *error);

@@ -98,6 +98,7 @@ static void commit(struct service *service, struct change *change)
             .lineup = one->lineup,
             .generation = generation,
             .reopens = one->before.item && !same_source(&one->now, &one->before),
+            .adjusts = one->before.item && !item_same_params(one->now.item, one->before.item),
             .wipes = one->now.own->privacy.count > 0 && !same_privacy(&one->now, &one->before),
         };
         one->lineup = camera_install(change->cameras[index], &installation);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "capture/jpeg.h"
 #include "capture/mask/privacy.h"
 #include "capture/mask/step.h"
 #include "core/log.h"
@@ -20,7 +21,8 @@ static const struct param camera_params[] = {
      .unset = "the source's"},
     {"height", PARAM_INTEGER, REQUEST(height), "In pixels", 1, IMAGE_MAX_SIDE,
      .unset = "the source's"},
-    {"format", PARAM_FORMAT, REQUEST(format), "The pixel format", .unset = "the source's"},
+    {"format", PARAM_FORMAT, REQUEST(format), "The pixel format", .unset = "the source's",
+     .extra_format = &mjpeg_format},
     {"fps", PARAM_NUMBER, REQUEST(fps), "Frames a second", 0.001, 1e6,
      .unset = "the source's, or else 30"},
     {"buffers", PARAM_INTEGER, REQUEST(buffers), "Frame buffers to capture into", 2, MAX_BUFFERS,
@@ -187,7 +189,7 @@ struct camera_view settings_camera(const struct settings *settings, const char *
 
 bool same_source(const struct camera_view *first, const struct camera_view *second)
 {
-    return first->item && second->item && item_same_params(first->item, second->item) &&
+    return first->item && second->item && item_same_fixed_params(first->item, second->item) &&
            params_equal(camera_params + 1, first->own, second->own);
 }
 
@@ -199,7 +201,7 @@ bool same_privacy(const struct camera_view *first, const struct camera_view *sec
 
 bool same_camera(const struct camera_view *first, const struct camera_view *second)
 {
-    return same_source(first, second) && same_privacy(first, second) &&
-           first->streams == second->streams &&
+    return same_source(first, second) && item_same_params(first->item, second->item) &&
+           same_privacy(first, second) && first->streams == second->streams &&
            items_equal(&pipeline_family, first->pipelines, second->pipelines);
 }

@@ -59,6 +59,7 @@ struct camera_view settings_camera(const struct settings *settings, const char *
 const struct item *settings_find(struct items map, const char *noun, const char *name,
                                  struct error *error);
 
+/* The same source may differ in its live parameters. */
 bool same_source(const struct camera_view *first, const struct camera_view *second);
 bool same_privacy(const struct camera_view *first, const struct camera_view *second);
 bool same_camera(const struct camera_view *first, const struct camera_view *second);

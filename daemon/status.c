@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "capture/push.h"
+#include "capture/v4l2/camera.h"
 #include "daemon/camera.h"
 #include "daemon/describe.h"
 #include "daemon/methods.h"
@@ -57,6 +58,15 @@ static void describe_request(cJSON *asked, const struct source_request *request)
         cJSON_AddNumberToObject(asked, "fps", request->fps);
 }
 
+static void describe_controls(cJSON *controls, struct source *source)
+{
+    struct control_readings readings;
+    device_camera_readings(source, &readings);
+    for (size_t index = 0; index < readings.count; index++)
+        cJSON_AddNumberToObject(controls, readings.at[index].name,
+                                (double)readings.at[index].value);
+}
+
 static void describe_source(cJSON *entry, struct source *source)
 {
     json_add_text(entry, "memory", source ? source->memory_path : NULL);
@@ -70,6 +80,9 @@ static void describe_source(cJSON *entry, struct source *source)
     describe_shape(granted, &source->layout.shape);
     json_add_u64(granted, "stride", source->layout.plane[0].stride);
     add_decimal(granted, "fps", source->fps, 3);
+    json_add_text(granted, "decoded_from", source->encoding);
+    if (source->class == &v4l2_source)
+        describe_controls(cJSON_AddObjectToObject(entry, "controls"), source);
     if (source->class == &push_source)
         describe_writer(cJSON_AddObjectToObject(entry, "writer"), push_status(source));
 }

@@ -1,8 +1,10 @@
 #include "capture/clip/clip.h"
 
+#include <stdlib.h>
+
 /* Raw frames have no magic, and so come last. */
 static const struct container *const containers[] = {&y4m_container, &npy_container, &png_container,
-                                                     &raw_container};
+                                                     &mjpeg_container, &raw_container};
 
 bool clip_open(struct clip *clip, const struct clip_request *request, struct error *error)
 {
@@ -13,6 +15,8 @@ bool clip_open(struct clip *clip, const struct clip_request *request, struct err
         error_append(error, "; for a pipe, use a push camera and frisketctl feed");
         return fail_within(error, "file");
     }
+    if (request->mode->format == &mjpeg_format)
+        clip->container = &mjpeg_container;
     for (size_t index = 0; !clip->container; index++)
         if (stream_starts_with(clip->file, containers[index]->magic))
             clip->container = containers[index];
@@ -29,6 +33,8 @@ void clip_close(struct clip *clip)
 {
     if (clip->file)
         fclose(clip->file);
+    jpeg_decoder_finish(&clip->decoder);
+    free(clip->window);
 }
 
 enum stream_result clip_read(struct clip *clip, uint8_t *pixels, struct error *error)
@@ -44,10 +50,9 @@ void clip_rewind(struct clip *clip)
     fseek(clip->file, clip->start, SEEK_SET);
 }
 
-bool clip_take_shape(struct clip *clip, const struct clip_request *request,
-                     struct image_shape found,
-                     bool (*can_rename)(const struct format *, const struct format *),
-                     struct error *error)
+bool clip_check_shape(const struct clip_request *request, struct image_shape found,
+                      bool (*can_rename)(const struct format *asked, const struct format *found),
+                      struct error *error)
 {
     struct image_shape shape = source_shape(request->mode, found);
     if (shape.width != found.width || shape.height != found.height ||
@@ -56,6 +61,5 @@ bool clip_take_shape(struct clip *clip, const struct clip_request *request,
                     "the file is %ux%u %s, not %ux%u %s; leave out width, height and format",
                     found.width, found.height, found.format->name, shape.width, shape.height,
                     shape.format->name);
-    clip->layout = image_layout_strided(shape, 0);
     return true;
 }

@@ -1,7 +1,7 @@
 /* A file of frames, in any of the containers that a file camera reads. One thread a clip. */
 #pragma once
 
-#include "capture/source.h"
+#include "capture/jpeg.h"
 #include "core/npy.h"
 
 struct clip {
@@ -12,8 +12,15 @@ struct clip {
     uint64_t position; /* the next frame's index */
     uint64_t frames;   /* in all; an estimate where their sizes vary */
     struct image_layout layout;
-    double fps; /* 0 if the file does not say */
+    double fps;                /* 0 if the file does not say */
+    _Atomic uint64_t *dropped; /* by cause; to be set before reading */
+
     struct npy_array npy;
+
+    struct jpeg_decoder decoder;
+    uint8_t *window; /* onto the file, for one JPEG */
+    size_t window_bytes;
+    size_t last_bytes; /* of the last whole JPEG */
 };
 
 struct clip_request {
@@ -31,7 +38,8 @@ struct container {
     enum stream_result (*read)(struct clip *clip, uint8_t *pixels, struct error *error);
 };
 
-extern const struct container y4m_container, npy_container, png_container, raw_container;
+extern const struct container y4m_container, npy_container, png_container, mjpeg_container,
+    raw_container;
 
 /* Fills a zeroed struct, which must be closed even if this fails. With EINVAL, the error's path is
  * the camera's key at fault. */
@@ -41,8 +49,7 @@ void clip_close(struct clip *clip);
 enum stream_result clip_read(struct clip *clip, uint8_t *pixels, struct error *error);
 void clip_rewind(struct clip *clip);
 
-/* For containers: takes the shape that was asked for, if that only renames what was `found`. */
-bool clip_take_shape(struct clip *clip, const struct clip_request *request,
-                     struct image_shape found,
-                     bool (*can_rename)(const struct format *, const struct format *),
-                     struct error *error);
+/* For containers: fails unless what was asked for only renames what was `found`. */
+bool clip_check_shape(const struct clip_request *request, struct image_shape found,
+                      bool (*can_rename)(const struct format *asked, const struct format *found),
+                      struct error *error);

@@ -4,9 +4,12 @@
 static bool describe(struct clip *clip, const struct clip_request *request, struct error *error)
 {
     struct image_shape found;
+    if (!png_file_read_shape(clip->file, &found, error) ||
+        !clip_check_shape(request, found, same_storage, error))
+        return false;
+    clip->layout = image_layout_strided(source_shape(request->mode, found), 0);
     clip->frames = 1;
-    return png_file_read_shape(clip->file, &found, error) &&
-           clip_take_shape(clip, request, found, same_storage, error);
+    return true;
 }
 
 static enum stream_result read_frame(struct clip *clip, uint8_t *pixels, struct error *error)

@@ -4,8 +4,9 @@ static bool describe(struct clip *clip, const struct clip_request *request, stru
 {
     struct image_shape found;
     if (!y4m_read_header(clip->file, &found, &clip->fps, error) ||
-        !clip_take_shape(clip, request, found, y4m_same_samples, error))
+        !clip_check_shape(request, found, y4m_same_samples, error))
         return false;
+    clip->layout = image_layout_strided(source_shape(request->mode, found), 0);
     clip->frames = clip->file_bytes / (clip->layout.size + sizeof "FRAME");
     return true;
 }

@@ -1,5 +1,7 @@
 #include "capture/mask/privacy.h"
 
+#include <string.h>
+
 #include "capture/mask/step.h"
 
 enum style {
@@ -51,9 +53,26 @@ static bool add_shape(const struct item *shape, struct bitmask *drawn, struct bi
     return true;
 }
 
-struct cover *privacy_cover(struct items shapes, const struct image_shape *picture,
+/* Gathers each block's rows into its first, and then copies that back over the others. */
+static void round_to_blocks(struct bitmask *mask, uint32_t block_width, uint32_t block_height)
+{
+    for (uint32_t y = 0; y < mask->height; y++) {
+        uint32_t left = 0;
+        uint32_t right = 0;
+        while (bits_next_run(bitmask_row(mask, y), mask->width, &left, &right))
+            bits_set(bitmask_row(mask, y - y % block_height), left - left % block_width,
+                     MIN(round_up(right, block_width), mask->width));
+    }
+    for (uint32_t y = 0; y < mask->height; y++)
+        if (y % block_height != 0)
+            memcpy(bitmask_row(mask, y), bitmask_row(mask, y - 1),
+                   mask->stride * sizeof *mask->words);
+}
+
+struct cover *privacy_cover(struct items shapes, const struct image_layout *layout,
                             struct error *error)
 {
+    const struct image_shape *picture = &layout->shape;
     struct bitmask masks[STYLES + 1] = {{0}};
     bool good = true;
     for (size_t index = 0; good && index < COUNT_OF(masks); index++)
@@ -61,6 +80,8 @@ struct cover *privacy_cover(struct items shapes, const struct image_shape *pictu
     for (size_t index = 0; good && index < shapes.count; index++)
         good = add_shape(&shapes.at[index], &masks[STYLES], masks, error) ||
                fail_within(error, shapes.at[index].key);
+    for (size_t style = 0; good && layout->block_width > 0 && style < STYLES; style++)
+        round_to_blocks(&masks[style], layout->block_width, layout->block_height);
     struct cover *cover =
         good ? cover_create(picture, &masks[STYLE_BLACK], &masks[STYLE_PIXELATE], error) : NULL;
     for (size_t index = 0; index < COUNT_OF(masks); index++)

@@ -6,6 +6,7 @@
 
 extern const struct family privacy_family;
 
-/* Draws the shapes. One that covers no pixel is an error, whose path starts at its name. */
-struct cover *privacy_cover(struct items shapes, const struct image_shape *picture,
+/* Draws the shapes, rounded outward to the layout's blocks. One that covers no pixel is an error,
+ * whose path starts at its name. */
+struct cover *privacy_cover(struct items shapes, const struct image_layout *layout,
                             struct error *error);

@@ -18,6 +18,18 @@ int call_method(const struct invocation *invocation, const char *method, cJSON *
     return outcome == FRISKET_OK ? EXIT_DONE : complain_of_result(outcome);
 }
 
+const char *text_at(const cJSON *object, const char *key)
+{
+    const char *text = cJSON_GetStringValue(json_get(object, key));
+    return text ? text : "-";
+}
+
+double number_at(const cJSON *object, const char *key)
+{
+    const cJSON *value = json_get(object, key);
+    return cJSON_IsNumber(value) ? value->valuedouble : 0;
+}
+
 void print_json(const cJSON *value)
 {
     char *text = cJSON_Print(value);

@@ -10,3 +10,7 @@ int call_method(const struct invocation *invocation, const char *method, cJSON *
 
 /* Indented. */
 void print_json(const cJSON *value);
+
+/* An object's member; "-" or 0 if it has none of that type. */
+const char *text_at(const cJSON *object, const char *key);
+double number_at(const cJSON *object, const char *key);

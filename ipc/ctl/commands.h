@@ -24,6 +24,7 @@ struct invocation {
 };
 
 int run_status(const struct invocation *invocation);
+int run_cameras(const struct invocation *invocation);
 int run_config(const struct invocation *invocation);
 int run_set(const struct invocation *invocation);
 int run_remove(const struct invocation *invocation);

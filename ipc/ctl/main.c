@@ -22,6 +22,8 @@ struct command {
 
 static const struct command commands[] = {
     {"status", "[--json]", "j", 0, 0, run_status, "Show the cameras and pipelines", "--json"},
+    {"cameras", "[--json]", "j", 0, 0, run_cameras, "List the V4L2 cameras, with a config to paste",
+     "--json"},
     {"config", "", "", 0, 0, run_config, "Print the config that is in force", "> saved.json"},
     {"set", "PATH VALUE", "", 2, 2, run_set, "Set one value: JSON, or a bare word",
      "/pipelines/visitors/outside keep"},

@@ -4,18 +4,6 @@
 
 #include "ipc/ctl/call.h"
 
-static const char *text_at(const cJSON *object, const char *key)
-{
-    const char *text = cJSON_GetStringValue(json_get(object, key));
-    return text ? text : "-";
-}
-
-static double number_at(const cJSON *object, const char *key)
-{
-    const cJSON *value = json_get(object, key);
-    return cJSON_IsNumber(value) ? value->valuedouble : 0;
-}
-
 static double total_dropped(const cJSON *entry)
 {
     double total = 0;
@@ -41,12 +29,12 @@ static void print_note(const cJSON *entry, const char *key, int indent)
 
 static void print_cameras(const cJSON *cameras, int width)
 {
-    printf("\n%-*s  %-9s %8s %10s %8s  %-9s %s\n", width, "CAMERA", "STATE", "FPS", "CAPTURED",
+    printf("\n%-*s  %-9s %8s %10s %8s  %-18s %s\n", width, "CAMERA", "STATE", "FPS", "CAPTURED",
            "DROPPED", "MEMORY", "MODE");
     const cJSON *camera = NULL;
     cJSON_ArrayForEach (camera, cameras) {
         const cJSON *mode = json_get(camera, "granted");
-        printf("%-*s  %-9s %8.1f %10.0f %8.0f  %-9s ", width, camera->string,
+        printf("%-*s  %-9s %8.1f %10.0f %8.0f  %-18s ", width, camera->string,
                text_at(camera, "state"), number_at(camera, "fps"), number_at(camera, "captured"),
                total_dropped(camera), text_at(camera, "memory"));
         if (cJSON_IsObject(mode))
