@@ -14,7 +14,8 @@ $(VENV)/ready: tests/requirements.txt
 	@touch $@
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
-TEST_PROGRAMS := $(UNIT_TESTS) $(BUILD)/frisket-bench $(BUILD)/tests/count_allocations.so
+TEST_PROGRAMS := $(UNIT_TESTS) $(BUILD)/frisket-bench $(BUILD)/tests/count_allocations.so \
+                 $(BUILD)/tests/scripted_driver.so
 BENCH_SOURCES := $(filter-out %_cuda.c,$(wildcard tests/bench/*.c))
 
 ifeq ($(CUDA),1)
@@ -38,8 +39,8 @@ $(BUILD)/tests/engines-on-gpu: $(call objects,tests/unit/test_engines.c) $(DAEMO
 $(BUILD)/tests/frisketd-standin: $(call objects,daemon/main.c) $(STANDIN) $(DAEMON)
 	$(call link_test)
 
-$(BUILD)/tests/count_allocations.so: $(call objects,tests/system/support/count_allocations.c)
-	$(call link_test,-shared)
+$(BUILD)/tests/%.so: $(call objects,tests/system/support/%.c)
+	$(call link_test,-shared -ldl)
 
 $(BUILD)/frisket-bench: $(call objects,$(BENCH_SOURCES)) $(DAEMON) $(KERNELS) | $(BUILD)/frisketd
 	$(call link_test,$(CUDA_LIBS))

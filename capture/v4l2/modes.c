@@ -108,6 +108,14 @@ static bool add_sizes(struct mode_list *list, const struct device *device, struc
     return entry.index > 0 || add_mode(list, device, mode, wish, error);
 }
 
+/* libv4l2 lists its formats even for a device that it cannot convert from. */
+static bool is_obtainable(const struct device *device, const struct mode *mode)
+{
+    struct v4l2_format trial = {device->type, .fmt.pix = {mode->width, mode->height, mode->fourcc}};
+    return !device->converts || (device_ask(device, VIDIOC_TRY_FMT, &trial) &&
+                                 trial.fmt.pix.pixelformat == mode->fourcc);
+}
+
 static int compare_distances(const void *first, const void *second)
 {
     const struct mode *one = first;
@@ -132,7 +140,8 @@ bool modes_list(struct mode_list *list, const struct device *device,
          entry.index++) {
         struct mode mode = {device_format(entry.pixelformat), entry.pixelformat,
                             present.fmt.pix.width, present.fmt.pix.height};
-        if (mode.format && !add_sizes(list, device, mode, wish, error))
+        if (mode.format && is_obtainable(device, &mode) &&
+            !add_sizes(list, device, mode, wish, error))
             return false;
     }
     if (list->count == 0)

@@ -44,3 +44,4 @@ const struct engine *bench_gpu(const char **reason);
 void run_engine_cases(void);
 void run_push_cases(void);
 void run_mask_cases(void);
+void run_capture_cases(void);

@@ -163,5 +163,6 @@ int main(int argc, char **argv)
     run_engine_cases();
     run_push_cases();
     run_mask_cases();
+    run_capture_cases();
     return missed_a_target;
 }

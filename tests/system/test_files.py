@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 
+from support.bars import bars_of, yuv_bars
 from support.daemon import raw_camera, read_output, run_daemon, simple_config, wait_until
 from support.library import Reader
 from support.pictures import FORMATS, random_picture
@@ -121,6 +122,14 @@ def test_a_file_that_ends_leaves_its_camera_waiting(start, tmp_path):
     wait_until(lambda: daemon.camera()["reason"] == "the file has ended")
     assert daemon.camera()["state"] == daemon.pipeline()["state"] == "waiting"
     assert daemon.pipeline()["published"] == 3
+
+
+@pytest.mark.parametrize("matrix", ["bt601", "bt709"])
+@pytest.mark.parametrize("range", ["limited", "full"])
+def test_all_bars_are_within_a_level_of_the_formulas(start, matrix, range):
+    camera = {"pattern": "bars", "width": 160, "height": 6}
+    daemon = start(simple_config(camera | {"color_matrix": matrix, "color_range": range}))
+    assert np.abs(bars_of(Reader(daemon).read().picture) - yuv_bars(matrix, range)).max() <= 1
 
 
 @pytest.mark.parametrize(

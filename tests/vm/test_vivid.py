@@ -3,26 +3,19 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+from support.bars import VIVID_ERROR, bars_of, yuv_bars
 from support.daemon import BUILD, ROOT
 from support.pictures import BARS, from_bytes
 
 HERE = Path(__file__).parent
 
-# By BT.601's formulas.
-LUMA = BARS @ [0.299, 0.587, 0.114]
-YUV = np.array(
-    [
-        16 + 219 * LUMA,
-        128 + 224 * (BARS[:, 2] - LUMA) / 1.772,
-        128 + 224 * (BARS[:, 0] - LUMA) / 1.402,
-    ]
-)
-VIVID_ERROR = 4
+YUV = yuv_bars("bt601", "limited")
 
 
 def has_kernel_package():
@@ -37,6 +30,7 @@ def run_guest(folder, *arguments):
         [HERE / "vm-run", "-w", folder, *arguments], capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -58,13 +52,6 @@ def picture(folder, name):
     return from_bytes(data, mode["format"], mode["width"], mode["height"])
 
 
-def bars(frame, row=0.5):
-    centres = (np.arange(8) + 0.5) / 8
-    return np.array(
-        [c[int(row * len(c)), (centres * c.shape[1]).astype(int)] for c in frame.channels], float
-    )
-
-
 @pytest.mark.parametrize(
     "name, path, reason",
     [
@@ -81,19 +68,19 @@ def test_colour_bars_at_1080p_by_each_path(guest, name, path, reason):
     assert status["copied_bytes"] == (1920 * 1080 * 2 if path == "mmap-copy" else 0)
     assert (frame.format, frame.width, frame.height) == ("yuyv", 1920, 1080)
     for row in [0.5] if name.startswith("cuda") else [0, 0.5, 0.9999]:
-        assert np.abs(bars(frame, row) - YUV).max() <= VIVID_ERROR
+        assert np.abs(bars_of(frame, row) - YUV).max() <= VIVID_ERROR
 
 
 @pytest.mark.parametrize("name", ["uyvy", "nv12", "yuv420", "rgb24", "gray8", "gray16", "defaults"])
 def test_colour_bars_in_each_format(guest, name):
     frame = picture(guest, name)
     if frame.info.model == "gray":
-        assert (np.diff(bars(frame)[0]) < 0).all() and bars(frame)[
+        assert (np.diff(bars_of(frame)[0]) < 0).all() and bars_of(frame)[
             0, 0
         ] > 0.9 * frame.info.full_scale
     else:
         expected = 255 * BARS.T if frame.format == "rgb24" else YUV
-        assert np.abs(bars(frame) - expected).max() <= VIVID_ERROR
+        assert np.abs(bars_of(frame) - expected).max() <= VIVID_ERROR
 
 
 def test_what_the_driver_refuses_shows_as_the_state(guest):
@@ -106,6 +93,16 @@ def test_faults_are_told_and_outlived(guest):
     assert silent["state"] == "waiting" and silent["dropped"]["broken"] == 1
     assert camera(guest, "unplugged")["state"] == "waiting"
     assert camera(guest, "replugged")["state"] == "streaming"
+
+
+@pytest.mark.timeout(1000)
+def test_cameras_and_their_faults(tmp_path):
+    """Runs guest_cameras.py. UNPLUG_CYCLES=100 makes its longest test the full one."""
+    cycles = os.environ.get("UNPLUG_CYCLES", "4")
+    settings = [f"FRISKET_BUILD={BUILD}", f"UNPLUG_CYCLES={cycles}"]
+    settings += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
+    command = [sys.executable, "-m", "pytest", "-qs", "--tb=short", HERE / "guest_cameras.py"]
+    print(run_guest(tmp_path, "-t", "900", "env", *settings, *command))
 
 
 def test_the_installed_service(tmp_path):
