@@ -23,23 +23,23 @@ struct jpeg_header jpeg_usual_header(uint32_t width, uint32_t height)
     return (struct jpeg_header){width, height, TJSAMP_422};
 }
 
-size_t jpeg_length(const uint8_t *data, size_t size)
+struct jpeg_extent jpeg_measure(const uint8_t *data, size_t size)
 {
     for (size_t at = 2; at + 2 <= size;) {
         const uint8_t *prefix = memchr(data + at, MARKER_PREFIX, size - at - 1);
-        if (!prefix || prefix[1] == MARKER_START)
-            return 0;
+        if (!prefix)
+            break;
         at = (size_t)(prefix - data) + 1;
         uint8_t marker = prefix[1];
-        if (marker == MARKER_END)
-            return at + 1;
+        if (marker == MARKER_START || marker == MARKER_END)
+            return (struct jpeg_extent){.length = marker == MARKER_END ? at + 1 : 0};
         /* A segment is skipped whole, since it may hold a thumbnail with an end of its own. */
         bool has_length = marker >= MARKER_FIRST_SEGMENT && marker != MARKER_PREFIX &&
                           (marker < MARKER_FIRST_RESTART || marker > MARKER_END);
         if (has_length && at + 2 < size)
             at += 1 + (size_t)(data[at + 1] << 8 | data[at + 2]);
     }
-    return 0;
+    return (struct jpeg_extent){.may_go_on = true};
 }
 
 static bool read_header(tjhandle handle, const uint8_t *data, size_t size,
@@ -200,7 +200,7 @@ static enum jpeg_result decode_whole(struct jpeg_decoder *decoder, const uint8_t
 enum jpeg_result jpeg_decode(struct jpeg_decoder *decoder, const uint8_t *data, size_t size,
                              uint8_t *pixels)
 {
-    size_t length = jpeg_length(data, size);
+    size_t length = jpeg_measure(data, size).length;
     if (length == 0)
         return JPEG_CUT_OFF;
     if (!decoder->handle)

@@ -33,8 +33,13 @@ enum jpeg_result {
 /* What most webcams send. */
 struct jpeg_header jpeg_usual_header(uint32_t width, uint32_t height);
 
-/* The length of the frame that starts the data, without what follows; 0 if it has no end there. */
-size_t jpeg_length(const uint8_t *data, size_t size);
+/* Of the frame that starts the data. */
+struct jpeg_extent {
+    size_t length;  /* without what follows it; 0 if it has no end there */
+    bool may_go_on; /* the data ran out before either its end or another frame */
+};
+
+struct jpeg_extent jpeg_measure(const uint8_t *data, size_t size);
 
 bool jpeg_read_header(const uint8_t *data, size_t size, struct jpeg_header *header);
 

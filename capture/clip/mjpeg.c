@@ -35,17 +35,16 @@ static bool find_start(struct clip *clip)
 }
 
 /* Brings the frame at the file's position into the window. Returns its length, or 0 if it has no
- * end within what the worst picture could take. */
+ * end. */
 static size_t load_frame(struct clip *clip)
 {
-    size_t most = clip->layout.size ? 4 * clip->layout.size + (1 << 20) : clip->window_bytes;
     for (size_t wanted = clip->last_bytes * 5 / 4 + LEAST_READ_BYTES;; wanted *= 2) {
         size_t size = peek(clip, wanted);
-        size_t length = jpeg_length(clip->window, size);
-        if (length > 0)
-            clip->last_bytes = length;
-        if (length > 0 || size < wanted || size > most)
-            return length;
+        struct jpeg_extent extent = jpeg_measure(clip->window, size);
+        if (extent.length > 0)
+            clip->last_bytes = extent.length;
+        if (!extent.may_go_on || size < wanted)
+            return extent.length;
     }
 }
 

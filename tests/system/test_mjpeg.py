@@ -149,3 +149,16 @@ def test_frames_from_real_webcams(tmp_path):
         (first, second), _ = play(tmp_path, 2 * jpeg)
         check_decoded(first, jpeg)
         assert first == second
+
+
+@pytest.mark.parametrize("sampling", ["420", "422"])
+def test_random_damage_spoils_no_other_frame(tmp_path, sampling):
+    good = [encode(scene(97, 49), sampling) for _ in range(300)]
+    data = good[0]
+    for jpeg in good[1:]:
+        damaged = np.frombuffer(encode(scene(97, 49), sampling), np.uint8).copy()
+        damaged[RNG.integers(3, 700, 2)] = RNG.integers(0, 256, 2)
+        data += damaged.tobytes() + jpeg
+    found = iter(play(tmp_path, data)[0])
+    for number, jpeg in enumerate(good):
+        assert any(np.array_equal(p.channels[0], luma(jpeg)) for p in found), number
