@@ -47,3 +47,4 @@ void run_startup_cases(void);
 void run_engine_cases(void);
 void run_push_cases(void);
 void run_mask_cases(void);
+void run_capture_cases(void);
