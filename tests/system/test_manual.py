@@ -123,6 +123,30 @@ OPS = {
     "linear": [{"op": "linear", "gain": 2, "offset": -150}],
     "threshold": [{"op": "threshold", "level": 128}],
     "fill": [{"op": "fill", "color": [255, 160, 0]}],
+    "gamma": [{"op": "gamma", "gamma": 2.2}],
+    "lut": [{"op": "lut", "table": [255 - value for value in range(256)]}],
+    "flatfield": [{"op": "flatfield", "flat": "flat.npy"}],
+    "time_average": [{"op": "time_average", "frames": 6}],
+    "convert": [{"op": "convert", "format": "gray8"}],
+    "box": [{"op": "box", "radius": 5}],
+    "gaussian": [{"op": "gaussian", "sigma": 3}],
+    "median": [{"op": "median", "radius": 6}],
+    "sobel": [{"op": "sobel"}],
+    "erode": [{"op": "erode", "radius": 4}],
+    "dilate": [{"op": "dilate", "radius": 4}],
+    "pixelate": [{"op": "pixelate", "size": 12}],
+    "adaptive_threshold": [{"op": "adaptive_threshold", "radius": 6, "offset": 4}],
+    "crop": [{"op": "crop", "x": 0.3, "y": 0.1, "width": 0.65, "height": 0.8}],
+    "bin": [{"op": "bin", "factor": 2}],
+    "resize": [{"op": "resize", "width": 320, "height": 120}],
+    "stats": [{"op": "stats"}],
+    "blobs": [{"op": "convert", "format": "gray8"}, {"op": "threshold", "level": 200}, {"op": "blobs"}],
+    "fold": [
+        {"op": "convert", "format": "f32"},
+        {"op": "fold", "size": 256},
+        {"op": "linear", "gain": 1 / 90},
+        {"op": "convert", "format": "gray8"},
+    ],
 }
 PRIVACY = {
     "black": {"type": "rect", "x": 0.64, "y": 0.1, "width": 0.3, "height": 0.42},
@@ -140,6 +164,7 @@ PRIVACY = {
 def check_picture(name, picture):
     path = DOCS / "pictures" / f"{name}.png"
     bgr = np.dstack((picture.channels * 3)[2::-1])
+    bgr = bgr.repeat(24 if len(bgr) == 1 else 1, axis=0)  # a folded frame is one row
     if UPDATES:
         path.parent.mkdir(exist_ok=True)
         cv2.imwrite(path, bgr, [cv2.IMWRITE_PNG_COMPRESSION, 9])
@@ -154,7 +179,13 @@ def test_the_pictures_are_current(batch, tmp_path):
     frames = [scene(number) for number in range(40)]
     spot = [{"type": "ellipse", "x": 0.25, "y": 0.08, "width": 0.72, "height": 0.86}]
     pipelines = {f"mask-{name}": {"mask": steps} for name, steps in MASKS.items()}
-    pipelines |= {f"op-{n}": {"mask": spot, "ops": o, "outside": "keep"} for n, o in OPS.items()}
+    for name, output in batch(frames, pipelines).items():
+        check_picture(name, output.pictures[-1])
+    np.save(tmp_path / "flat.npy", np.tile(np.linspace(60, 250, 256, dtype=np.uint8)[:, None], (144, 1, 3)))
+    pipelines = {
+        f"op-{name}": {"mask": spot, "ops": ops, "outside": "clear" if name == "fold" else "keep"}
+        for name, ops in OPS.items()
+    }
     for name, output in batch(frames, pipelines).items():
         check_picture(name, output.pictures[-1])
     check_picture("privacy", batch(frames[-1:], {"out": {}}, privacy=PRIVACY)["out"].pictures[0])

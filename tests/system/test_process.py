@@ -132,7 +132,7 @@ def test_a_failed_kernel_publishes_nothing_and_ends_the_process(start):
 
 
 @needs_standin
-@pytest.mark.parametrize("call", ["cudaHostRegister:2", "cudaMalloc:5", "cudaMalloc:6"])
+@pytest.mark.parametrize("call", ["cudaHostRegister:2", "cudaMalloc:6", "cudaMalloc:7"])
 def test_too_little_memory_refuses_the_change(start, call):
     daemon = start(simple_config(), "standin", env={"STANDIN_FAIL": call})
     with pytest.raises(RpcError, match="bytes are needed"):
