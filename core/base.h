@@ -25,9 +25,9 @@
 #define UNROLL
 #endif
 
-/* Compiles a function for AVX2 as well as the baseline; the loader picks one. */
+/* Compiles a function for AVX-512 and AVX2 as well as the baseline; the loader picks one. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define VECTORISED __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define VECTORISED
 #endif

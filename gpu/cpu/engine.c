@@ -40,8 +40,9 @@ const struct engine cpu_engine = {
     .queue_destroy = free,
     .point = &cpu_point_program,
     .staged = &cpu_staged_program,
-    .tiling =
-        &(struct tiling){.tile_columns = 2048, .scratch_bytes = SIZE_MAX, .is_sequential = true},
+    .tiling = &(struct tiling){.tile_columns = WIDEST_TILE,
+                               .scratch_bytes = SIZE_MAX,
+                               .is_sequential = true},
     .wait = wait,
     .is_done = is_done,
 };

@@ -6,6 +6,8 @@
 #include "gpu/cpu/span.h"
 #include "gpu/stale.h"
 
+#define ROWS_AHEAD 6
+
 struct program {
     struct plan plan;
     struct span_step *steps;    /* MAX_OPS at most for each strip */
@@ -42,6 +44,7 @@ struct row {
     size_t bytes;
     size_t unit_bytes;
     size_t unit_width;
+    size_t input_ahead, output_ahead; /* bytes to a later row, whose mask is likely the same */
 };
 
 static void program_destroy(void *own)
@@ -157,6 +160,10 @@ static void run_stretch(const struct row *row, struct stretch stretch)
         memcpy(row->output + first, row->outside + first, end - first);
         return;
     }
+    for (size_t at = first; row->input && at < end; at += RUN_BYTES) {
+        __builtin_prefetch(row->input + at + row->input_ahead);
+        __builtin_prefetch(row->output + at + row->output_ahead, 1);
+    }
     size_t span_bytes = (size_t)SPAN_SAMPLES * row->pass->sample;
     for (size_t at = first; at < end; at += span_bytes)
         span_run(row->pass, row->steps, row->input ? row->input + at : NULL, row->output + at,
@@ -183,6 +190,8 @@ static struct row locate_row(struct program *program, const struct job *job, uin
         .bytes = plan->output.plane[strip->plane].row_bytes,
         .unit_bytes = (size_t)strip->unit.unit_samples * plan->point.sample,
         .unit_width = strip->unit.unit_width,
+        .input_ahead = (size_t)ROWS_AHEAD * plan->input.plane[strip->plane].stride,
+        .output_ahead = (size_t)ROWS_AHEAD * plan->output.plane[strip->plane].stride,
     };
     if (plan->point.reads_input)
         row.input = cover_row(&image, strip->plane, index, program->scratch);

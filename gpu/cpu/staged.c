@@ -9,6 +9,8 @@
 /* How far a stage may read past the end of a row. */
 #define OVERREAD_BYTES (2 * STRETCH * sizeof(float))
 
+#define TASKS_AHEAD 4
+
 struct program {
     const struct plan *plan;
     const struct workspace *workspace;
@@ -115,6 +117,33 @@ static void store(const struct program *program, const struct work *work)
                        first_byte(work));
 }
 
+/* Under a mask the rows are short pieces, which the hardware does not foresee. As a function
+ * of its own, gcc would take this to do nothing, and drop it. */
+__attribute__((always_inline)) static inline void prefetch(const struct work *work,
+                                                           const uint8_t *frame)
+{
+    const struct plane_args *plane = &work->stage->args.plane;
+    size_t bytes = (size_t)work_width(work) * plane->unit.unit_samples * plane->type;
+    for (int y = work->top; y < work->bottom; y++) {
+        const uint8_t *row =
+            frame + plane->layout.offset + (size_t)y * plane->layout.stride + first_byte(work);
+        for (size_t at = 0; at < bytes; at += RUN_BYTES)
+            __builtin_prefetch(row + at);
+    }
+}
+
+static struct work work_of(const struct program *program, const struct stage_frame *frame,
+                           const struct task *task)
+{
+    return (struct work){&program->stages[task->stage],
+                         frame,
+                         task->left,
+                         task->right,
+                         task->top,
+                         task->bottom,
+                         program->scratch};
+}
+
 static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
                    struct error *error)
 {
@@ -127,13 +156,12 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
                                 program->frames++};
     point_at_frame(program, job->input);
     for (const struct task *task = list->tasks; task < list->tasks + list->count; task++) {
-        struct work work = {&program->stages[task->stage],
-                            &frame,
-                            task->left,
-                            task->right,
-                            task->top,
-                            task->bottom,
-                            program->scratch};
+        struct work work = work_of(program, &frame, task);
+        if (task + TASKS_AHEAD < list->tasks + list->count) {
+            struct work later = work_of(program, &frame, task + TASKS_AHEAD);
+            if (later.stage->kind == STAGE_fetch || later.stage->kind == STAGE_store)
+                prefetch(&later, later.stage->kind == STAGE_fetch ? job->input : job->output);
+        }
         if (work.stage->kind == STAGE_fetch)
             fetch(program, &work);
         else if (work.stage->kind == STAGE_store)

@@ -5,6 +5,9 @@
 /* Pieces that one row of the first stage adds up, unless that would make too many rows. */
 #define LEAST_PIECES_A_ROW 8
 
+/* A small fold is soonest done by many blocks at once. */
+#define MOST_SUMS_IN_NARROW_TILES 16384
+
 static const struct param params[] = {
     {"size", PARAM_INTEGER, 0, "The result's width; it must divide the number of pixels", 1,
      IMAGE_MAX_SIDE, .required = true},
@@ -15,12 +18,13 @@ static int fold_channel(struct builder *builder, unsigned channel, int size, int
 {
     int pieces_a_row = MAX(LEAST_PIECES_A_ROW, (int)divide_up(pieces, MAX_BLOCK_SIDE));
     int rows = (int)divide_up(pieces, pieces_a_row);
+    int tile_columns = rows * size <= MOST_SUMS_IN_NARROW_TILES ? STRETCH : 0;
     struct stage *stage = stage_add(builder, STAGE_fold, size, rows,
                                     builder->picture.channel[channel], SAME_GRID, SAME_GRID);
     stage->inputs[0].is_whole = true;
     stage->placement = (struct placement){.pitch = {0, 0}};
     stage->args.count = pieces_a_row;
-    stage->tile_columns = pieces_a_row == LEAST_PIECES_A_ROW ? STRETCH : 0;
+    stage->tile_columns = tile_columns;
     stage_use_mask(builder, stage, channel);
     stage_use_scratch(stage, 1, sizeof(float));
     int sums = stage_write(builder, stage, SAMPLE_F32);
@@ -28,7 +32,7 @@ static int fold_channel(struct builder *builder, unsigned channel, int size, int
         return sums;
     stage = stage_add(builder, STAGE_sum_rows, size, 1, sums, SAME_GRID, (struct axis){rows, 1});
     stage->args.grid.y = rows;
-    stage->tile_columns = STRETCH;
+    stage->tile_columns = tile_columns;
     return stage_write(builder, stage, SAMPLE_F32);
 }
 

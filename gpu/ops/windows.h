@@ -3,9 +3,6 @@
 
 #include "gpu/ops/op.h"
 
-/* The widest window whose sum of 16-bit samples fits in 32 bits. */
-#define MAX_RADIUS 127
-
 /* Filters one of a channel's images into one of `type`: a mean, or with `is_sum` any multiple of
  * it. NO_IMAGE if memory runs out. */
 typedef int smoother(struct builder *builder, const void *params, unsigned channel, int input,

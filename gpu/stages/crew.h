@@ -31,6 +31,13 @@ struct work {
 #define EACH_PIECE EACH
 #define EACH_PIECE_OF_TILE EACH_OF_TILE
 
+/* The same for long walks down the columns, where the CPU must take whole rows in order to keep
+ * its cache. No tile is wider, even with its halo. */
+#define SWATHE 1
+#define EACH_SWATHE EACH
+#define EACH_SWATHE_OF_TILE EACH_OF_TILE
+#define IN_SWATHE(index, count) IN_PIECE(index)
+
 #define row_sync() __syncwarp()
 #define tile_sync() __syncthreads()
 #define count_shared(counter, amount) atomicAdd(counter, amount)
@@ -63,6 +70,11 @@ struct work {
 #define EACH_PIECE(index, count) \
     for (ptrdiff_t index = 0, index##_end = (count); index < index##_end; index += PIECE)
 #define EACH_PIECE_OF_TILE EACH_PIECE
+
+#define SWATHE (WIDEST_TILE + 2 * MAX_RADIUS + STRETCH)
+#define EACH_SWATHE(index, count) for (ptrdiff_t index = 0; index < 1; index++)
+#define EACH_SWATHE_OF_TILE EACH_SWATHE
+#define IN_SWATHE EACH
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 #define row_sync() (void)0
@@ -224,6 +236,37 @@ PORTABLE uint32_t mask_bits(const uint32_t *row, int x, uint32_t shift_x)
     bits = (bits | bits >> 8) & 0x0000ffff0000ffff;
     return (uint32_t)(bits | bits >> 16);
 }
+
+/* The same bits, in the form that a loop over samples tests fastest. */
+#ifdef __CUDACC__
+struct flags {
+    uint32_t bits;
+};
+
+PORTABLE struct flags flags_of(uint32_t bits)
+{
+    return flags{bits};
+}
+
+#define IS_SET(flags, at) (((flags).bits >> (at)&1) != 0)
+#else
+struct flags {
+    union {
+        uint8_t bytes[STRETCH];
+        uint64_t words __attribute__((vector_size(STRETCH)));
+    };
+};
+
+PORTABLE struct flags flags_of(uint32_t bits)
+{
+    struct flags flags = {.words = {bits, bits, bits, bits}};
+    flags.words = flags.words >> (__typeof__(flags.words)){0, 8, 16, 24} & 0xff;
+    flags.words = flags.words * 0x0101010101010101 & 0x8040201008040201;
+    return flags;
+}
+
+#define IS_SET(flags, at) ((flags).bytes[at] != 0)
+#endif
 
 #define PASTE_(first, second) first##_##second
 #define PASTE(first, second) PASTE_(first, second)

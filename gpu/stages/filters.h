@@ -20,19 +20,19 @@ PORTABLE void gaussian_down(const struct work *work, int y, struct halo_line lin
     const struct view input = work->stage->in[0];
     const float *weights = (const float *)view_at(&work->stage->in[2], 0, 0);
     const int radius = work->stage->args.window.radius_y;
-    EACH_PIECE(column, line.to_read)
+    EACH_SWATHE(column, line.to_read)
     {
         const int x = line.x + (int)column;
         const uint8_t *middle = view_at(&input, x, y);
-        float sums[PIECE];
-        IN_PIECE(at) sums[at] = weights[0] * get(middle, at, type);
+        float sums[SWATHE];
+        IN_SWATHE(at, line.to_read) sums[at] = weights[0] * get(middle, at, type);
         for (int distance = 1; distance <= radius; distance++) {
             const uint8_t *above = view_near(&input, x, y - distance);
             const uint8_t *below = view_near(&input, x, y + distance);
             const float weight = weights[distance];
-            IN_PIECE(at) sums[at] += weight * get_pair(above, below, at, type);
+            IN_SWATHE(at, line.to_read) sums[at] += weight * get_pair(above, below, at, type);
         }
-        IN_PIECE(at) columns[line.begin + column + at] = sums[at];
+        IN_SWATHE(at, line.to_read) columns[line.begin + column + at] = sums[at];
     }
 }
 

@@ -32,44 +32,51 @@ struct moment_columns {
     uint32_t count[MOMENTS_COLUMNS];
 };
 
-/* Floats hold a column's sums of bytes exactly. */
-#define COLUMN_MOMENTS(Sum, type)                                                              \
-    EACH_PIECE_OF_TILE(column, MOMENTS_COLUMNS)                                                \
-    {                                                                                          \
-        const int x = work->left + (int)column;                                                \
-        Sum sum[PIECE];                                                                        \
-        Sum squares[PIECE];                                                                    \
-        IN_PIECE(at)                                                                           \
-        {                                                                                      \
-            sum[at] = squares[at] = 0;                                                         \
-            columns->least[column + at] = INFINITY;                                            \
-            columns->greatest[column + at] = -INFINITY;                                        \
-            columns->count[column + at] = 0;                                                   \
-        }                                                                                      \
-        for (int y = work->top; x < work->right && y < work->bottom; y++) {                    \
-            uint32_t bits = mask_bits(mask_row(work, y), x / 32 * 32, shift_x) >> x % 32;      \
-            const uint8_t *row = view_at(&input, x, y);                                        \
-            if (PIECE > 1 && !bits)                                                            \
-                continue;                                                                      \
-            IN_PIECE(at)                                                                       \
-            {                                                                                  \
-                float value = get(row, at, type);                                              \
-                bool counts = (bits >> (uint32_t)at & 1) & is_finite(value, type);             \
-                Sum counted = either(counts, value, 0);                                        \
-                sum[at] += counted;                                                            \
-                squares[at] += counted * counted;                                              \
-                float low = either(counts, value, INFINITY);                                   \
-                float high = either(counts, value, -INFINITY);                                 \
-                columns->least[column + at] = LOWER(columns->least[column + at], low);         \
-                columns->greatest[column + at] = HIGHER(columns->greatest[column + at], high); \
-                columns->count[column + at] += counts;                                         \
-            }                                                                                  \
-        }                                                                                      \
-        IN_PIECE(at)                                                                           \
-        {                                                                                      \
-            columns->sum[column + at] = sum[at];                                               \
-            columns->squares[column + at] = squares[at];                                       \
-        }                                                                                      \
+#define COLUMN_MOMENTS(Value, lowest, highest, Sum, Squares, type)                              \
+    EACH_PIECE_OF_TILE(column, MOMENTS_COLUMNS)                                                 \
+    {                                                                                           \
+        const int x = work->left + (int)column;                                                 \
+        Sum sum[PIECE];                                                                         \
+        Squares squares[PIECE];                                                                 \
+        Value least[PIECE];                                                                     \
+        Value greatest[PIECE];                                                                  \
+        uint8_t count[PIECE];                                                                   \
+        IN_PIECE(at)                                                                            \
+        {                                                                                       \
+            sum[at] = 0;                                                                        \
+            squares[at] = 0;                                                                    \
+            least[at] = highest;                                                                \
+            greatest[at] = lowest;                                                              \
+            count[at] = 0;                                                                      \
+        }                                                                                       \
+        for (int y = work->top; x < work->right && y < work->bottom; y++) {                     \
+            const uint32_t bits = mask_bits(mask_row(work, y), x / 32 * 32, shift_x) >> x % 32; \
+            if (PIECE > 1 && !bits)                                                             \
+                continue;                                                                       \
+            const struct flags flags = flags_of(bits);                                          \
+            const Value *row = (const Value *)view_at(&input, x, y);                            \
+            IN_PIECE(at)                                                                        \
+            {                                                                                   \
+                const Value value = row[at];                                                    \
+                const bool counts = IS_SET(flags, at) & is_finite(value, type);                 \
+                const Value counted = counts ? value : 0;                                       \
+                const Value low = counts ? value : (highest);                                   \
+                const Value high = counts ? value : (lowest);                                   \
+                sum[at] += counted;                                                             \
+                squares[at] += (Squares)counted * counted;                                      \
+                least[at] = LOWER(least[at], low);                                              \
+                greatest[at] = HIGHER(greatest[at], high);                                      \
+                count[at] += counts;                                                            \
+            }                                                                                   \
+        }                                                                                       \
+        IN_PIECE(at)                                                                            \
+        {                                                                                       \
+            columns->sum[column + at] = sum[at];                                                \
+            columns->squares[column + at] = squares[at];                                        \
+            columns->least[column + at] = least[at];                                            \
+            columns->greatest[column + at] = greatest[at];                                      \
+            columns->count[column + at] = count[at];                                            \
+        }                                                                                       \
     }
 
 /* Its output has a struct moments for each tile. */
@@ -79,11 +86,11 @@ PORTABLE void moments_tile(const struct work *work)
     const struct view input = work->stage->in[0];
     const uint32_t shift_x = work->stage->mask.shift_x;
     if (input.type == SAMPLE_U8) {
-        COLUMN_MOMENTS(float, SAMPLE_U8)
+        COLUMN_MOMENTS(uint8_t, 0, UINT8_MAX, uint16_t, int32_t, SAMPLE_U8)
     } else if (input.type == SAMPLE_U16) {
-        COLUMN_MOMENTS(double, SAMPLE_U16)
+        COLUMN_MOMENTS(uint16_t, 0, UINT16_MAX, int32_t, double, SAMPLE_U16)
     } else {
-        COLUMN_MOMENTS(double, SAMPLE_F32)
+        COLUMN_MOMENTS(float, -INFINITY, INFINITY, double, double, SAMPLE_F32)
     }
     for (int half = MOMENTS_COLUMNS / 2; half > 0; half /= 2) {
         tile_sync();
@@ -114,6 +121,7 @@ PORTABLE void histogram_tile(const struct work *work)
     const uint32_t bins = (uint32_t)work->stage->args.count;
     const uint32_t full_scale = (uint32_t)work->stage->full_scale;
     uint32_t *counts = (uint32_t *)work->scratch;
+    uint16_t bins_of[PIECE];
     uint32_t depth = 0;
     while (full_scale >> depth)
         depth++;
@@ -127,6 +135,12 @@ PORTABLE void histogram_tile(const struct work *work)
             {
                 const int x = work->left + (int)column;
                 uint32_t bits = mask_bits(mask, x / 32 * 32, work->stage->mask.shift_x) >> x % 32;
+                if (PIECE > 1 && type == SAMPLE_U8 && bits == UINT32_MAX) {
+                    IN_PIECE(at) bins_of[at] = (uint16_t)(row[column + at] * bins >> 8);
+                    for (int at = 0; at < PIECE; at++)
+                        count_shared(&counts[bins_of[at]], 1u);
+                    continue;
+                }
                 for (int at = 0; at < PIECE && bits >> at; at++) {
                     float value = get(row, column + at, type);
                     if (!(bits >> at & 1) || !is_finite(value, type))
@@ -175,7 +189,9 @@ PORTABLE void fold_row(const struct work *work, int y)
             uint32_t bits = (uint32_t)(((uint64_t)words[1] << 32 | words[0]) >> x % 32);
             const uint8_t *samples = view_at(&input, x, row);
             row_sync();
-            if (PIECE == 1 || bits)
+            if (PIECE > 1 && bits == UINT32_MAX && length == STRETCH)
+                WITH_TYPE(type, input.type, IN_PIECE(at) sums[done + at] += get(samples, at, type));
+            else if (PIECE == 1 || bits)
                 WITH_TYPE(type, input.type,
                           EACH(at, length) sums[done + at] +=
                           either(bits >> (uint32_t)at & 1, get(samples, at, type), 0));

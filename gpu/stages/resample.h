@@ -66,22 +66,23 @@ PORTABLE int block_side(int block, int side, int available)
 }
 
 #define SUM_ROWS(Sum, type)                                                                \
-    EACH_PIECE(column, work_width(work))                                                   \
+    EACH_SWATHE(column, width)                                                             \
     {                                                                                      \
-        Sum sums[PIECE];                                                                   \
-        IN_PIECE(at) sums[at] = 0;                                                         \
+        Sum sums[SWATHE];                                                                  \
+        IN_SWATHE(at, width) sums[at] = 0;                                                 \
         SEVERAL_AT_ONCE                                                                    \
         for (int row = 0; row < rows; row++) {                                             \
             const uint8_t *samples = view_at(&input, work->left + (int)column, top + row); \
-            IN_PIECE(at) sums[at] += GET_AS(Sum, samples, at, type);                       \
+            IN_SWATHE(at, width) sums[at] += GET_AS(Sum, samples, at, type);               \
         }                                                                                  \
-        IN_PIECE(at)((Sum *)output)[column + at] = sums[at];                               \
+        IN_SWATHE(at, width)((Sum *)output)[column + at] = sums[at];                       \
     }
 
 /* Sums blocks of rows: bytes into 16 bits, and the rest into floats. */
 PORTABLE void sum_rows_row(const struct work *work, int y)
 {
     const struct view input = work->stage->in[0];
+    const int width = work_width(work);
     const int top = y * work->stage->args.grid.y;
     const int rows = block_side(y, work->stage->args.grid.y, input.height);
     uint8_t *output = view_at(&work->stage->out[0], work->left, y);

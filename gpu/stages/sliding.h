@@ -15,7 +15,7 @@
 #define FIFTH(a, b, c, d, e) e
 
 /* clang-format off */
-#define INSTANCE sum_u16, uint16_t, SUM_OF, 0, SAMPLE_U8
+#define INSTANCE sum_u16, uint16_t, SUM_OF, 0, (input->type == SAMPLE_U8 ? SAMPLE_U8 : SAMPLE_U16)
 #include "gpu/stages/sliding_template.h"
 #define INSTANCE sum_u32, uint32_t, SUM_OF, 0, input->type
 #include "gpu/stages/sliding_template.h"
@@ -60,7 +60,7 @@ PORTABLE void box_row(const struct work *work, int y)
     if (window.greatest_sum == 0) {
         const float *sums = slide_sum_f32(work, y);
         FINISH_BOX(sums);
-    } else if (window.greatest_sum <= UINT16_MAX && work->stage->in[0].type == SAMPLE_U8) {
+    } else if (window.greatest_sum <= UINT16_MAX) {
         const uint16_t *sums = slide_sum_u16(work, y);
         FINISH_BOX(sums);
     } else {

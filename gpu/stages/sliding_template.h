@@ -68,43 +68,44 @@ PORTABLE void NAMED(columns)(const struct work *work, enum sample_type type)
     const struct view input = work->stage->in[0];
     const struct view output = work->stage->out[0];
     const int radius = work->stage->args.window.radius_y;
+    const int width = work_width(work);
     for (int top = work->top; top < work->bottom; top += 2 * radius + 1) {
         const int pivot = top + radius;
         const int bottom = LOWER(pivot + radius + 1, work->bottom);
-        EACH_PIECE_OF_TILE(column, work_width(work))
+        EACH_SWATHE_OF_TILE(column, width)
         {
             const int x = work->left + (int)column;
-            VALUE run[PIECE];
-            VALUE samples[BATCH][PIECE];
-            IN_PIECE(at) run[at] = NOTHING;
+            VALUE run[SWATHE];
+            VALUE samples[BATCH][SWATHE];
+            IN_SWATHE(at, width) run[at] = NOTHING;
             for (int first = pivot + radius; first >= top; first -= BATCH) {
                 IN_BATCH(step)
                 {
                     const uint8_t *row = view_near(&input, x, HIGHER(first - step, top) - radius);
-                    IN_PIECE(at) samples[step][at] = GET_AS(VALUE, row, at, type);
+                    IN_SWATHE(at, width) samples[step][at] = GET_AS(VALUE, row, at, type);
                 }
                 IN_BATCH(step) if (first - step >= top)
                 {
                     VALUE *result = (VALUE *)view_at(&output, x, LOWER(first - step, bottom - 1));
-                    IN_PIECE(at) result[at] = run[at] = JOIN(run[at], samples[step][at]);
+                    IN_SWATHE(at, width) result[at] = run[at] = JOIN(run[at], samples[step][at]);
                 }
             }
-            IN_PIECE(at) run[at] = NOTHING;
+            IN_SWATHE(at, width) run[at] = NOTHING;
             for (int first = top + 1; first < bottom; first += BATCH) {
-                VALUE ended[BATCH][PIECE];
+                VALUE ended[BATCH][SWATHE];
                 IN_BATCH(step)
                 {
                     const int y = LOWER(first + step, bottom - 1);
                     const uint8_t *row = view_near(&input, x, y + radius);
                     const VALUE *result = (const VALUE *)view_at(&output, x, y);
-                    IN_PIECE(at) samples[step][at] = GET_AS(VALUE, row, at, type);
-                    IN_PIECE(at) ended[step][at] = result[at];
+                    IN_SWATHE(at, width) samples[step][at] = GET_AS(VALUE, row, at, type);
+                    IN_SWATHE(at, width) ended[step][at] = result[at];
                 }
                 IN_BATCH(step) if (first + step < bottom)
                 {
                     VALUE *result = (VALUE *)view_at(&output, x, first + step);
-                    IN_PIECE(at) run[at] = JOIN(run[at], samples[step][at]);
-                    IN_PIECE(at) result[at] = JOIN(ended[step][at], run[at]);
+                    IN_SWATHE(at, width) run[at] = JOIN(run[at], samples[step][at]);
+                    IN_SWATHE(at, width) result[at] = JOIN(ended[step][at], run[at]);
                 }
             }
         }

@@ -13,7 +13,8 @@
 #define ROW_STAGES(X)                                                                             \
     X(point)                                                                                      \
     X(lookup)                                                                                     \
-    X(power) X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) X(box) X(erode) X(dilate) \
+    X(power)                                                                                      \
+    X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) X(box) X(erode) X(dilate)          \
         X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) X(under_mask) X(ratio) X(shift) \
             X(resample_x) X(resample_y) X(sum_rows) X(block_mean) X(fold) X(lit) X(drain)
 
@@ -31,6 +32,10 @@ enum stage_kind {
 /* Tiles start and end on multiples of this many columns, and a stage may read that far past what
  * it needs; so its loops have no ragged ends. Images have room for both. */
 #define STRETCH 32
+#define WIDEST_TILE 2048
+
+/* The widest window whose sum of 16-bit samples fits in 32 bits. */
+#define MAX_RADIUS 127
 
 /* One channel. Row y is at y & row_mask, so an image may be a ring of a few rows, or one row. */
 struct view {

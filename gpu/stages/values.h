@@ -131,8 +131,8 @@ PORTABLE void under_mask_row(const struct work *work, int y)
     uint8_t *weights = view_at(&work->stage->out[1], work->left, y);
     const uint8_t *input = input_row(work, 0, y);
     for (int x = 0; x < work_width(work); x += STRETCH) {
-        uint32_t bits = mask_bits(mask, work->left + x, work->stage->mask.shift_x);
-        EACH(at, STRETCH) weights[x + at] = bits >> (uint32_t)at & 1;
+        struct flags flags = flags_of(mask_bits(mask, work->left + x, work->stage->mask.shift_x));
+        EACH(at, STRETCH) weights[x + at] = IS_SET(flags, at);
     }
     PUT_ROW_ALIKE(work, y, x, either(weights[x], get(input, x, type), 0));
 }

@@ -140,7 +140,11 @@ OPS = {
     "bin": [{"op": "bin", "factor": 2}],
     "resize": [{"op": "resize", "width": 320, "height": 120}],
     "stats": [{"op": "stats"}],
-    "blobs": [{"op": "convert", "format": "gray8"}, {"op": "threshold", "level": 200}, {"op": "blobs"}],
+    "blobs": [
+        {"op": "convert", "format": "gray8"},
+        {"op": "threshold", "level": 200},
+        {"op": "blobs"},
+    ],
     "fold": [
         {"op": "convert", "format": "f32"},
         {"op": "fold", "size": 256},
@@ -181,7 +185,10 @@ def test_the_pictures_are_current(batch, tmp_path):
     pipelines = {f"mask-{name}": {"mask": steps} for name, steps in MASKS.items()}
     for name, output in batch(frames, pipelines).items():
         check_picture(name, output.pictures[-1])
-    np.save(tmp_path / "flat.npy", np.tile(np.linspace(60, 250, 256, dtype=np.uint8)[:, None], (144, 1, 3)))
+    np.save(
+        tmp_path / "flat.npy",
+        np.tile(np.linspace(60, 250, 256, dtype=np.uint8)[:, None], (144, 1, 3)),
+    )
     pipelines = {
         f"op-{name}": {"mask": spot, "ops": ops, "outside": "clear" if name == "fold" else "keep"}
         for name, ops in OPS.items()
