@@ -18,9 +18,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wfo
 PROJECT_CPPFLAGS := -I. -Iipc/client -I$(BUILD)/objects -D_GNU_SOURCE \
                     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 
+# gcc fuses two turns of a filter's outer loop, and then cannot vectorise the inner one.
+NO_JAMMING := $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
+
 # Fused multiply-add would make the engines round differently.
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
-             -fno-trapping-math -fno-strict-aliasing $(WARNINGS) $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
+             -fno-trapping-math -fno-strict-aliasing $(NO_JAMMING) $(WARNINGS) \
+             $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) $(SANITIZE)
 LINK = $(CC) -pthread $(SANITIZE) $(LDFLAGS) -Wl,--as-needed -o $@
 LIBS := $(shell pkg-config --libs $(PACKAGES)) -lm
 

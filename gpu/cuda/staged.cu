@@ -38,8 +38,8 @@ run_task(const staged_launch &launch, const bound_stage &stage, task task, uint8
 template <typename Type>
 static __device__ __forceinline__ void share(Type *shared, const Type *source)
 {
-    EACH_OF_TILE(at, sizeof(Type) / sizeof(uint32_t))
-    ((uint32_t *)shared)[at] = ((const uint32_t *)source)[at];
+    EACH_OF_TILE (at, sizeof(Type) / sizeof(uint32_t))
+        ((uint32_t *)shared)[at] = ((const uint32_t *)source)[at];
 }
 
 static __global__

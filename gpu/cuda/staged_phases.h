@@ -18,10 +18,10 @@ PORTABLE bool task_await(const struct staged_launch *launch, struct task task, b
     bool ready = true;
     if (is_fetch && task.fetches_before >= launch->fetches_in_flight) {
         uint32_t due = task.fetches_before - launch->fetches_in_flight + 1;
-        EACH_OF_TILE(once, 1) ready = counter_await(&launch->counters->fetched, due, false);
+        EACH_OF_TILE (once, 1)
+            ready = counter_await(&launch->counters->fetched, due, false);
     }
-    EACH_OF_TILE(place, MAX_STAGE_INPUTS * 32)
-    {
+    EACH_OF_TILE (place, MAX_STAGE_INPUTS * 32) {
         const uint32_t first = waits->input[place / 32].first;
         for (uint32_t at = place % 32; at < waits->input[place / 32].count; at += 32)
             ready &= counter_await(&segment_counts(launch)[first + at], launch->totals[first + at],
@@ -49,8 +49,7 @@ PORTABLE void hide_row(const struct work *work, const struct device_cover *cover
     const struct plane_args *plane = &work->stage->args.plane;
     const uint32_t y = (uint32_t)row * plane->unit.unit_height;
     const uint8_t *hidden = cover->hidden + (size_t)y * cover->row_bytes;
-    EACH(unit, plane_units(work))
-    {
+    EACH (unit, plane_units(work)) {
         const uint32_t x = (uint32_t)(work->left + unit) * plane->unit.unit_width;
         for (int place = 0; hidden[x / 8] >> x % 8 & 1 && place < plane->unit.unit_samples; place++)
             put(packed, unit * plane->unit.unit_samples + place, plane->type,
@@ -71,8 +70,7 @@ PORTABLE void fetch_row(const struct work *work, const struct device_cover *cove
         is_plain && !cover->hidden ? image : (struct chunk *)scratch_array(work, 0);
     /* Only aligned chunks with some of the row in them are touched, so it stays inside the pages.
      */
-    EACH(at, chunks)
-    {
+    EACH (at, chunks) {
         struct chunk low = chunk_fetch(start - skew + 16 * at);
         struct chunk high = low;
         if (skew > 0 && 16 * (at + 1) - (int)skew < bytes)
@@ -85,7 +83,8 @@ PORTABLE void fetch_row(const struct work *work, const struct device_cover *cove
     if (!is_plain)
         unpack_row(work, y, (const uint8_t *)packed);
     else if (cover->hidden)
-        EACH(at, chunks) image[at] = packed[at];
+        EACH (at, chunks)
+            image[at] = packed[at];
 }
 
 PORTABLE void store_row(const struct work *work, int y)
@@ -96,11 +95,12 @@ PORTABLE void store_row(const struct work *work, int y)
     pack_row(work, y, packed);
     /* The rest of the last chunk is padding in the output, and must not be another task's pixels.
      */
-    EACH(at, 16 * chunks - bytes) packed[bytes + at] = 0;
+    EACH (at, 16 * chunks - bytes)
+        packed[bytes + at] = 0;
     row_sync();
-    EACH(at, chunks)
-    chunk_store(work->frame->output + row_offset(work, y) + 16 * at,
-                ((const struct chunk *)packed)[at]);
+    EACH (at, chunks)
+        chunk_store(work->frame->output + row_offset(work, y) + 16 * at,
+                    ((const struct chunk *)packed)[at]);
 }
 
 /* By one thread, after the whole block has finished the task. Returns whether it was the last. */
@@ -115,10 +115,10 @@ PORTABLE bool task_finish(const struct staged_launch *launch, struct task task, 
 /* By the last block. The stream's order keeps the next job from starting before it ends. */
 PORTABLE void job_finish(const struct staged_launch *launch)
 {
-    EACH_OF_TILE(once, 1)
-    {
+    EACH_OF_TILE (once, 1) {
         fence_system();
         *(volatile unsigned long long *)launch->report = 1ull << 63;
     }
-    EACH_OF_TILE(at, staged_counter_words(launch))((uint32_t *)launch->next_counters)[at] = 0;
+    EACH_OF_TILE (at, staged_counter_words(launch))
+        ((uint32_t *)launch->next_counters)[at] = 0;
 }

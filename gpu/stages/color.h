@@ -19,15 +19,14 @@ PORTABLE void matrix_terms(const struct work *work, int y, int output, float *te
     const float bias = matrix->bias[output];
     row_sync();
     if (matrix->shift_x) {
-        EACH(x, work_width(work) / 2)
-        {
+        EACH (x, work_width(work) / 2) {
             float term = b * (float)second[x] + c * (float)third[x] + bias;
             terms[2 * x] = term;
             terms[2 * x + 1] = term;
         }
     } else {
         WITH_TYPE(type, stage->in[1].type,
-                  EACH(x, work_width(work)) terms[x] =
+                  EACH (x, work_width(work)) terms[x] =
                       b * get(second, x, type) + c * get(third, x, type) + bias);
     }
     row_sync();
@@ -79,13 +78,12 @@ PORTABLE void demosaic_row(const struct work *work, int y)
     float *centre = (float *)scratch_array(work, 0);
     float *around = (float *)scratch_array(work, 1);
     WITH_TYPE(
-        type, mosaic->type, EACH(x, line.to_read) {
+        type, mosaic->type, EACH (x, line.to_read) {
             centre[line.begin + x] = get(middle, x, type);
             around[line.begin + x] = get(above, x, type) + get(below, x, type);
         });
     row_sync();
-    EACH(side, 2)
-    {
+    EACH (side, 2) {
         int at = side == 0 ? line.begin - 1 : line.end;
         int from = mirrored(work->left - 1 + at, mosaic->width) - (work->left - 1);
         if (at >= 0 && at < line.count) {

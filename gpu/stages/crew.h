@@ -36,7 +36,7 @@ struct work {
 #define SWATHE 1
 #define EACH_SWATHE EACH
 #define EACH_SWATHE_OF_TILE EACH_OF_TILE
-#define IN_SWATHE(index, count) IN_PIECE(index)
+#define IN_SWATHE(index, count) IN_PIECE (index)
 
 #define row_sync() __syncwarp()
 #define tile_sync() __syncthreads()
@@ -104,7 +104,7 @@ struct work {
 #define IN_PIECE(index) UNROLL for (int index = 0; index < PIECE; index++)
 #else
 /* Left to itself, gcc unrolls such a loop before it tries to vectorise it. */
-#define IN_PIECE(index) _Pragma("GCC unroll 4") EACH(index, PIECE)
+#define IN_PIECE(index) _Pragma("GCC unroll 4") EACH (index, PIECE)
 #endif
 
 #define IN_BATCH(index) UNROLL for (int index = 0; index < BATCH; index++)
@@ -168,18 +168,19 @@ PORTABLE void put(uint8_t *row, ptrdiff_t index, enum sample_type type, float va
         uint8_t *row_ = view_at(view_, (work)->left, y);                  \
         const float full_scale_ = (work)->stage->full_scale;              \
         WITH_TYPE(type_, view_->type,                                     \
-                  EACH(index, work_width(work))                           \
+                  EACH (index, work_width(work))                          \
                       put(row_, index, type_, __VA_ARGS__, full_scale_)); \
     } while (0)
 
 /* The same where the output has the type of the first input, which the expression knows as `type`.
  */
-#define PUT_ROW_ALIKE(work, y, index, ...)                                                         \
-    do {                                                                                           \
-        uint8_t *row_ = view_at(&(work)->stage->out[0], (work)->left, y);                          \
-        const float full_scale_ = (work)->stage->full_scale;                                       \
-        WITH_TYPE(type, (work)->stage->in[0].type,                                                 \
-                  EACH(index, work_width(work)) put(row_, index, type, __VA_ARGS__, full_scale_)); \
+#define PUT_ROW_ALIKE(work, y, index, ...)                                \
+    do {                                                                  \
+        uint8_t *row_ = view_at(&(work)->stage->out[0], (work)->left, y); \
+        const float full_scale_ = (work)->stage->full_scale;              \
+        WITH_TYPE(type, (work)->stage->in[0].type,                        \
+                  EACH (index, work_width(work))                          \
+                      put(row_, index, type, __VA_ARGS__, full_scale_));  \
     } while (0)
 
 /* The tile's part of an input row. */
@@ -208,13 +209,14 @@ PORTABLE struct halo_line halo_line(const struct work *work, int radius)
 }
 
 /* Fills in the columns that are off the image, and ends a phase. */
-#define REPEAT_BORDER(array, line)                                       \
-    do {                                                                 \
-        row_sync();                                                      \
-        EACH(left_, (line).begin)(array)[left_] = (array)[(line).begin]; \
-        EACH(right_, (line).count - (line).end)                          \
-        (array)[(line).end + right_] = (array)[(line).end - 1];          \
-        row_sync();                                                      \
+#define REPEAT_BORDER(array, line)                                  \
+    do {                                                            \
+        row_sync();                                                 \
+        EACH (left_, (line).begin)                                  \
+            (array)[left_] = (array)[(line).begin];                 \
+        EACH (right_, (line).count - (line).end)                    \
+            (array)[(line).end + right_] = (array)[(line).end - 1]; \
+        row_sync();                                                 \
     } while (0)
 
 PORTABLE const uint32_t *mask_row(const struct work *work, int y)

@@ -20,19 +20,21 @@ PORTABLE void gaussian_down(const struct work *work, int y, struct halo_line lin
     const struct view input = work->stage->in[0];
     const float *weights = (const float *)view_at(&work->stage->in[2], 0, 0);
     const int radius = work->stage->args.window.radius_y;
-    EACH_SWATHE(column, line.to_read)
-    {
+    EACH_SWATHE (column, line.to_read) {
         const int x = line.x + (int)column;
         const uint8_t *middle = view_at(&input, x, y);
         float sums[SWATHE];
-        IN_SWATHE(at, line.to_read) sums[at] = weights[0] * get(middle, at, type);
+        IN_SWATHE (at, line.to_read)
+            sums[at] = weights[0] * get(middle, at, type);
         for (int distance = 1; distance <= radius; distance++) {
             const uint8_t *above = view_near(&input, x, y - distance);
             const uint8_t *below = view_near(&input, x, y + distance);
             const float weight = weights[distance];
-            IN_SWATHE(at, line.to_read) sums[at] += weight * get_pair(above, below, at, type);
+            IN_SWATHE (at, line.to_read)
+                sums[at] += weight * get_pair(above, below, at, type);
         }
-        IN_SWATHE(at, line.to_read) columns[line.begin + column + at] = sums[at];
+        IN_SWATHE (at, line.to_read)
+            columns[line.begin + column + at] = sums[at];
     }
 }
 
@@ -46,16 +48,18 @@ PORTABLE void gaussian_row(const struct work *work, int y)
     float *results = (float *)scratch_array(work, 1);
     WITH_TYPE(type, work->stage->in[0].type, gaussian_down(work, y, line, columns, type));
     REPEAT_BORDER(columns, line);
-    EACH_PIECE(column, work_width(work))
-    {
+    EACH_PIECE (column, work_width(work)) {
         const float *middle = columns + radius + column;
         float sums[PIECE];
-        IN_PIECE(at) sums[at] = weights[0] * middle[at];
+        IN_PIECE (at)
+            sums[at] = weights[0] * middle[at];
         for (int distance = 1; distance <= radius; distance++) {
             const float weight = weights[distance];
-            IN_PIECE(at) sums[at] += weight * (middle[at - distance] + middle[at + distance]);
+            IN_PIECE (at)
+                sums[at] += weight * (middle[at - distance] + middle[at + distance]);
         }
-        IN_PIECE(at) results[column + at] = sums[at];
+        IN_PIECE (at)
+            results[column + at] = sums[at];
     }
     PUT_ROW(work, 0, y, x, results[x]);
 }
@@ -75,7 +79,7 @@ PORTABLE void sobel_row(const struct work *work, int y)
     float *smooth = (float *)scratch_array(work, 0);
     float *slope = (float *)scratch_array(work, 1);
     WITH_TYPE(
-        type, input->type, EACH(x, line.to_read) {
+        type, input->type, EACH (x, line.to_read) {
             smooth[line.begin + x] =
                 get(above, x, type) + get(below, x, type) + 2 * get(middle, x, type);
             slope[line.begin + x] = get(below, x, type) - get(above, x, type);

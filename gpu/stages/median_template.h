@@ -40,8 +40,7 @@ PORTABLE void NAMED(sort_columns)(const struct work *work, int y, int side, VALU
         rows[rank] = (const VALUE *)view_near(&work->stage->in[0], line.x, y + rank - side / 2);
         ranks[rank] = (VALUE *)scratch_array(work, rank);
     }
-    EACH(x, line.to_read)
-    {
+    EACH (x, line.to_read) {
         VALUE column[5];
         WHOLLY for (int rank = 0; rank < side; rank++) column[rank] = rows[rank][x];
         if (side == 3)
@@ -60,8 +59,7 @@ PORTABLE void NAMED(median3)(const struct work *work, int y)
     VALUE *ranks[5];
     VALUE *output = (VALUE *)view_at(&work->stage->out[0], work->left, y);
     NAMED(sort_columns)(work, y, 3, ranks);
-    EACH(x, work_width(work))
-    {
+    EACH (x, work_width(work)) {
         VALUE diagonal[3];
         WHOLLY for (int rank = 0; rank < 3; rank++)
         {
@@ -81,8 +79,7 @@ PORTABLE void NAMED(median5)(const struct work *work, int y)
     VALUE *ranks[5];
     VALUE *output = (VALUE *)view_at(&work->stage->out[0], work->left, y);
     NAMED(sort_columns)(work, y, 5, ranks);
-    EACH(x, work_width(work))
-    {
+    EACH (x, work_width(work)) {
         VALUE diagonal[5];
         VALUE last[3];
         WHOLLY for (int rank = 0; rank < 5; rank++)
@@ -121,32 +118,37 @@ PORTABLE void NAMED(median_wide)(const struct work *work, int y)
     KEY *keys = (KEY *)scratch_array(work, 0);
     KEY *guesses = (KEY *)scratch_array(work, 1);
     KEY *below = (KEY *)scratch_array(work, 2);
-    EACH(x, work_width(work)) guesses[x] = 0;
+    EACH (x, work_width(work))
+        guesses[x] = 0;
     for (KEY bit = (KEY)1 << (8 * sizeof(KEY) - 1); bit > 0; bit /= 2) {
-        EACH(x, work_width(work))
-        {
+        EACH (x, work_width(work)) {
             guesses[x] |= bit;
             below[x] = 0;
         }
         for (int down = -radius; down <= radius; down++) {
             const KEY *row = (const KEY *)view_near(&work->stage->in[0], line.x, y + down);
             row_sync();
-            EACH(x, line.to_read) keys[line.begin + x] = NAMED(reorder)(row[x], false);
+            EACH (x, line.to_read)
+                keys[line.begin + x] = NAMED(reorder)(row[x], false);
             REPEAT_BORDER(keys, line);
-            EACH_PIECE(x, work_width(work))
-            {
+            EACH_PIECE (x, work_width(work)) {
                 KEY counts[PIECE];
-                IN_PIECE(at) counts[at] = below[x + at];
+                IN_PIECE (at)
+                    counts[at] = below[x + at];
                 for (int across = 0; across < side; across++)
-                    IN_PIECE(at) counts[at] += keys[x + at + across] < guesses[x + at];
-                IN_PIECE(at) below[x + at] = counts[at];
+                    IN_PIECE (at)
+                        counts[at] += keys[x + at + across] < guesses[x + at];
+                IN_PIECE (at)
+                    below[x + at] = counts[at];
             }
         }
         const KEY most_below = (KEY)(side * side / 2);
-        EACH(x, work_width(work)) guesses[x] ^= below[x] > most_below ? bit : 0;
+        EACH (x, work_width(work))
+            guesses[x] ^= below[x] > most_below ? bit : 0;
     }
     KEY *output = (KEY *)view_at(&work->stage->out[0], work->left, y);
-    EACH(x, work_width(work)) output[x] = NAMED(reorder)(guesses[x], true);
+    EACH (x, work_width(work))
+        output[x] = NAMED(reorder)(guesses[x], true);
 }
 
 #undef NAMED

@@ -30,8 +30,7 @@ struct weave {
     }
 
 #define WEAVE(Type, samples, even_step, odd_step) \
-    EACH(unit, units)                             \
-    {                                             \
+    EACH (unit, units) {                          \
         WEAVE_SAMPLE(Type, 0, samples, even_step) \
         WEAVE_SAMPLE(Type, 1, samples, odd_step)  \
         WEAVE_SAMPLE(Type, 2, samples, even_step) \
@@ -88,27 +87,28 @@ PORTABLE void unpack_row(const struct work *work, int y, const uint8_t *packed)
     weave_row(plane, (uint8_t *)packed, rows, plane_units(work), false);
 }
 
-#define CHOOSE(Type)                                                  \
-    for (int x = 0; x < count; x += STRETCH) {                        \
-        const uint32_t bits = mask_bits(mask, first + x, shift_x);    \
-        Type *to = (Type *)chosen + x;                                \
-        const Type *inside = (const Type *)results + x;               \
-        Type *outside = (Type *)background + x;                       \
-        if (PIECE > 1 && bits == UINT32_MAX) {                        \
-            EACH(at, STRETCH) to[at] = inside[at];                    \
-        } else if (PIECE > 1 && count - x >= STRETCH) {               \
-            const struct flags flags = flags_of(bits);                \
-            EACH(at, STRETCH)                                         \
-            {                                                         \
-                Type values[] = {outside[at], inside[at]};            \
-                to[at] = IS_SET(flags, at) ? values[1] : values[0];   \
-            }                                                         \
-        } else {                                                      \
-            EACH(at, LOWER(count - x, STRETCH))                       \
-            to[at] = bits >> at & 1 ? inside[at] : outside[at];       \
-        }                                                             \
-        if (holds && bits)                                            \
-            EACH(at, LOWER(count - x, STRETCH)) outside[at] = to[at]; \
+#define CHOOSE(Type)                                                \
+    for (int x = 0; x < count; x += STRETCH) {                      \
+        const uint32_t bits = mask_bits(mask, first + x, shift_x);  \
+        Type *to = (Type *)chosen + x;                              \
+        const Type *inside = (const Type *)results + x;             \
+        Type *outside = (Type *)background + x;                     \
+        if (PIECE > 1 && bits == UINT32_MAX) {                      \
+            EACH (at, STRETCH)                                      \
+                to[at] = inside[at];                                \
+        } else if (PIECE > 1 && count - x >= STRETCH) {             \
+            const struct flags flags = flags_of(bits);              \
+            EACH (at, STRETCH) {                                    \
+                Type values[] = {outside[at], inside[at]};          \
+                to[at] = IS_SET(flags, at) ? values[1] : values[0]; \
+            }                                                       \
+        } else {                                                    \
+            EACH (at, LOWER(count - x, STRETCH))                    \
+                to[at] = bits >> at & 1 ? inside[at] : outside[at]; \
+        }                                                           \
+        if (holds && bits)                                          \
+            EACH (at, LOWER(count - x, STRETCH))                    \
+                outside[at] = to[at];                               \
     }
 
 /* The results inside the mask, and the background outside it. The stage's first inputs are the

@@ -33,16 +33,14 @@ struct moment_columns {
 };
 
 #define COLUMN_MOMENTS(Value, lowest, highest, Sum, Squares, type)                              \
-    EACH_PIECE_OF_TILE(column, MOMENTS_COLUMNS)                                                 \
-    {                                                                                           \
+    EACH_PIECE_OF_TILE (column, MOMENTS_COLUMNS) {                                              \
         const int x = work->left + (int)column;                                                 \
         Sum sum[PIECE];                                                                         \
         Squares squares[PIECE];                                                                 \
         Value least[PIECE];                                                                     \
         Value greatest[PIECE];                                                                  \
         uint8_t count[PIECE];                                                                   \
-        IN_PIECE(at)                                                                            \
-        {                                                                                       \
+        IN_PIECE (at) {                                                                         \
             sum[at] = 0;                                                                        \
             squares[at] = 0;                                                                    \
             least[at] = highest;                                                                \
@@ -55,8 +53,7 @@ struct moment_columns {
                 continue;                                                                       \
             const struct flags flags = flags_of(bits);                                          \
             const Value *row = (const Value *)view_at(&input, x, y);                            \
-            IN_PIECE(at)                                                                        \
-            {                                                                                   \
+            IN_PIECE (at) {                                                                     \
                 const Value value = row[at];                                                    \
                 const bool counts = IS_SET(flags, at) & is_finite(value, type);                 \
                 const Value counted = counts ? value : 0;                                       \
@@ -69,8 +66,7 @@ struct moment_columns {
                 count[at] += counts;                                                            \
             }                                                                                   \
         }                                                                                       \
-        IN_PIECE(at)                                                                            \
-        {                                                                                       \
+        IN_PIECE (at) {                                                                         \
             columns->sum[column + at] = sum[at];                                                \
             columns->squares[column + at] = squares[at];                                        \
             columns->least[column + at] = least[at];                                            \
@@ -94,8 +90,7 @@ PORTABLE void moments_tile(const struct work *work)
     }
     for (int half = MOMENTS_COLUMNS / 2; half > 0; half /= 2) {
         tile_sync();
-        EACH_OF_TILE(at, half)
-        {
+        EACH_OF_TILE (at, half) {
             columns->sum[at] += columns->sum[at + half];
             columns->squares[at] += columns->squares[at + half];
             columns->least[at] = LOWER(columns->least[at], columns->least[at + half]);
@@ -105,8 +100,7 @@ PORTABLE void moments_tile(const struct work *work)
     }
     struct moments *row =
         (struct moments *)view_at(&work->stage->out[0], 0, work->top / MOMENTS_ROWS);
-    EACH_OF_TILE(at, 1)
-    {
+    EACH_OF_TILE (at, 1) {
         struct moments total = {columns->sum[at],      columns->squares[at], columns->least[at],
                                 columns->greatest[at], columns->count[at],   0};
         row[work->left / MOMENTS_COLUMNS] = total;
@@ -125,18 +119,19 @@ PORTABLE void histogram_tile(const struct work *work)
     uint32_t depth = 0;
     while (full_scale >> depth)
         depth++;
-    EACH_OF_TILE(bin, bins) counts[bin] = 0;
+    EACH_OF_TILE (bin, bins)
+        counts[bin] = 0;
     tile_sync();
     WITH_TYPE(
         type, input.type, for (int y = work->top; y < work->bottom; y++) {
             const uint32_t *mask = mask_row(work, y);
             const uint8_t *row = view_at(&input, work->left, y);
-            EACH_PIECE_OF_TILE(column, work_width(work))
-            {
+            EACH_PIECE_OF_TILE (column, work_width(work)) {
                 const int x = work->left + (int)column;
                 uint32_t bits = mask_bits(mask, x / 32 * 32, work->stage->mask.shift_x) >> x % 32;
                 if (PIECE > 1 && type == SAMPLE_U8 && bits == UINT32_MAX) {
-                    IN_PIECE(at) bins_of[at] = (uint16_t)(row[column + at] * bins >> 8);
+                    IN_PIECE (at)
+                        bins_of[at] = (uint16_t)(row[column + at] * bins >> 8);
                     for (int at = 0; at < PIECE; at++)
                         count_shared(&counts[bins_of[at]], 1u);
                     continue;
@@ -154,7 +149,9 @@ PORTABLE void histogram_tile(const struct work *work)
         });
     tile_sync();
     uint32_t *totals = (uint32_t *)view_at(&work->stage->out[0], 0, 0);
-    EACH_OF_TILE(bin, bins) if (counts[bin] > 0) count_shared(&totals[bin], counts[bin]);
+    EACH_OF_TILE (bin, bins)
+        if (counts[bin] > 0)
+            count_shared(&totals[bin], counts[bin]);
 }
 
 /* Hands a finished histogram to the host, and empties it for the next frame. */
@@ -162,8 +159,7 @@ PORTABLE void drain_row(const struct work *work, int y)
 {
     uint32_t *totals = (uint32_t *)view_at(&work->stage->in[0], work->left, y);
     uint32_t *output = (uint32_t *)view_at(&work->stage->out[0], work->left, y);
-    EACH(bin, work_width(work))
-    {
+    EACH (bin, work_width(work)) {
         output[bin] = totals[bin];
         totals[bin] = 0;
     }
@@ -178,7 +174,8 @@ PORTABLE void fold_row(const struct work *work, int y)
     const int columns = LOWER(work->right, size) - work->left;
     const int end = LOWER((y + 1) * pieces, input.width * input.height / size);
     float *sums = (float *)scratch_array(work, 0);
-    EACH(x, work_width(work)) sums[x] = 0;
+    EACH (x, work_width(work))
+        sums[x] = 0;
     for (int piece = y * pieces; piece < end; piece++) {
         int x = (piece * size + work->left) % input.width;
         int row = (piece * size + work->left) / input.width;
@@ -190,10 +187,11 @@ PORTABLE void fold_row(const struct work *work, int y)
             const uint8_t *samples = view_at(&input, x, row);
             row_sync();
             if (PIECE > 1 && bits == UINT32_MAX && length == STRETCH)
-                WITH_TYPE(type, input.type, IN_PIECE(at) sums[done + at] += get(samples, at, type));
+                WITH_TYPE(type, input.type,
+                          IN_PIECE (at) sums[done + at] += get(samples, at, type));
             else if (PIECE == 1 || bits)
                 WITH_TYPE(type, input.type,
-                          EACH(at, length) sums[done + at] +=
+                          EACH (at, length) sums[done + at] +=
                           either(bits >> (uint32_t)at & 1, get(samples, at, type), 0));
             x += length;
             row += x == input.width;
@@ -210,18 +208,18 @@ PORTABLE void lit_row(const struct work *work, int y)
     const struct bound_stage *stage = work->stage;
     const uint32_t black = stage->args.lit.black;
     uint8_t *flags = (uint8_t *)scratch_array(work, 0);
-    EACH(x, work_width(work)) flags[x] = 0;
+    EACH (x, work_width(work))
+        flags[x] = 0;
     for (int input = 0; input < stage->args.lit.inputs; input++) {
         const uint8_t *row = input_row(work, input, y);
         WITH_TYPE(type, stage->in[input].type,
-                  EACH(x, work_width(work)) flags[x] |=
+                  EACH (x, work_width(work)) flags[x] |=
                   type == SAMPLE_F32 ? get(row, x, type) != 0
                                      : GET_AS(uint16_t, row, x, type) > (uint16_t)black);
     }
     row_sync();
     uint32_t *words = (uint32_t *)view_at(&stage->out[0], 0, y) + work->left / 32;
-    EACH(word, work_width(work) / 32)
-    {
+    EACH (word, work_width(work) / 32) {
         uint32_t bits = 0;
         for (int part = 0; part < 4; part++)
             bits |=

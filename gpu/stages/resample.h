@@ -9,7 +9,8 @@ PORTABLE void shift_row(const struct work *work, int y)
     const uint8_t *input =
         view_at(&stage->in[0], work->left + stage->args.grid.x, y + stage->args.grid.y);
     uint8_t *output = view_at(&stage->out[0], work->left, y);
-    EACH(byte, work_width(work) * stage->in[0].type) output[byte] = input[byte];
+    EACH (byte, work_width(work) * stage->in[0].type)
+        output[byte] = input[byte];
 }
 
 /* For both of these, the other inputs have a row for each tap and a column for each output: the
@@ -24,9 +25,11 @@ PORTABLE void resample_x_row(const struct work *work, int y)
         const float *weights = (const float *)input_row(work, 2, tap);
         WITH_TYPE(type, work->stage->in[0].type, {
             if (tap == 0)
-                EACH(x, work_width(work)) sums[x] = weights[x] * get(input, sources[x], type);
+                EACH (x, work_width(work))
+                    sums[x] = weights[x] * get(input, sources[x], type);
             else
-                EACH(x, work_width(work)) sums[x] += weights[x] * get(input, sources[x], type);
+                EACH (x, work_width(work))
+                    sums[x] += weights[x] * get(input, sources[x], type);
         });
     }
     const int first = args.first - work->left;
@@ -50,9 +53,11 @@ PORTABLE void resample_y_row(const struct work *work, int y)
             if (args.taps == 1)
                 PUT_ROW(work, 0, y, x, weight * get(input, x, type));
             else if (tap == 0)
-                EACH(x, work_width(work)) sums[x] = weight * get(input, x, type);
+                EACH (x, work_width(work))
+                    sums[x] = weight * get(input, x, type);
             else if (tap + 1 < args.taps)
-                EACH(x, work_width(work)) sums[x] += weight * get(input, x, type);
+                EACH (x, work_width(work))
+                    sums[x] += weight * get(input, x, type);
             else
                 PUT_ROW(work, 0, y, x, sums[x] + weight * get(input, x, type));
         });
@@ -66,16 +71,18 @@ PORTABLE int block_side(int block, int side, int available)
 }
 
 #define SUM_ROWS(Sum, type)                                                                \
-    EACH_SWATHE(column, width)                                                             \
-    {                                                                                      \
+    EACH_SWATHE (column, width) {                                                          \
         Sum sums[SWATHE];                                                                  \
-        IN_SWATHE(at, width) sums[at] = 0;                                                 \
+        IN_SWATHE (at, width)                                                              \
+            sums[at] = 0;                                                                  \
         SEVERAL_AT_ONCE                                                                    \
         for (int row = 0; row < rows; row++) {                                             \
             const uint8_t *samples = view_at(&input, work->left + (int)column, top + row); \
-            IN_SWATHE(at, width) sums[at] += GET_AS(Sum, samples, at, type);               \
+            IN_SWATHE (at, width)                                                          \
+                sums[at] += GET_AS(Sum, samples, at, type);                                \
         }                                                                                  \
-        IN_SWATHE(at, width)((Sum *)output)[column + at] = sums[at];                       \
+        IN_SWATHE (at, width)                                                              \
+            ((Sum *)output)[column + at] = sums[at];                                       \
     }
 
 /* Sums blocks of rows: bytes into 16 bits, and the rest into floats. */
@@ -112,8 +119,7 @@ PORTABLE void block_mean_row(const struct work *work, int y)
     }
     const struct view *output = &stage->out[0];
     uint8_t *means = view_at(output, work->left, y);
-    EACH(x, LOWER(work->right, output->width) - work->left)
-    {
+    EACH (x, LOWER(work->right, output->width) - work->left) {
         const int columns = block_side(work->left + (int)x, side, width);
         uint32_t whole = 0;
         double sum = 0;

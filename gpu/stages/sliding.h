@@ -42,7 +42,7 @@
             const uint8_t *own = input_row(work, 1, y);                                            \
             uint8_t *output = view_at(&work->stage->out[0], work->left, y);                        \
             WITH_TYPE(                                                                             \
-                type, work->stage->in[1].type, EACH(x, work_width(work)) {                         \
+                type, work->stage->in[1].type, EACH (x, work_width(work)) {                        \
                     bool is_above = (get(own, x, type) + window.offset) * area > (float)(sums)[x]; \
                     put(output, x, type, is_above ? window.white : window.black, 65535);           \
                 });                                                                                \
@@ -79,10 +79,11 @@ PORTABLE void box_row(const struct work *work, int y)
     }
 }
 
-#define EXTREME_ROW(Type, slide)                                    \
-    do {                                                            \
-        const Type *extremes = slide(work, y);                      \
-        EACH(x, work_width(work))((Type *)output)[x] = extremes[x]; \
+#define EXTREME_ROW(Type, slide)               \
+    do {                                       \
+        const Type *extremes = slide(work, y); \
+        EACH (x, work_width(work))             \
+            ((Type *)output)[x] = extremes[x]; \
     } while (0)
 
 #define EXTREME_STAGES(row_function, tile_function, which)              \

@@ -28,17 +28,21 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
     const uint8_t *middle = view_at(input, line.x, y);
     if (radius_y == 0)
         WITH_TYPE(type, INPUT_TYPE,
-                  EACH(x, line.to_read) inside[x] = GET_AS(VALUE, middle, x, type));
+                  EACH (x, line.to_read) inside[x] = GET_AS(VALUE, middle, x, type));
     for (int distance = 1; distance <= radius_y; distance++) {
         const uint8_t *above = view_near(input, line.x, y - distance);
         const uint8_t *below = view_near(input, line.x, y + distance);
         WITH_TYPE(type, INPUT_TYPE, {
             if (distance == 1)
-                EACH(x, line.to_read)
-            inside[x] = JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
+                EACH (x, line.to_read)
+                    inside[x] =
+                        JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
                              GET_AS(VALUE, middle, x, type));
-            else EACH(x, line.to_read) inside[x] =
-                JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)), inside[x]);
+            else
+                EACH (x, line.to_read)
+                    inside[x] =
+                        JOIN(JOIN(GET_AS(VALUE, above, x, type), GET_AS(VALUE, below, x, type)),
+                             inside[x]);
         });
     }
     REPEAT_BORDER(single, line);
@@ -51,9 +55,11 @@ PORTABLE const VALUE *NAMED(slide)(const struct work *work, int y)
         VALUE *longer = (VALUE *)scratch_array(work, 1 + digit % 2);
         int count = (line.count - (width >> digit) + STRETCH) / STRETCH * STRETCH;
         if (width >> digit & 1)
-            EACH(x, count)
-        longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
-        else EACH(x, count) longer[x] = JOIN(runs[x], runs[x + length]);
+            EACH (x, count)
+                longer[x] = JOIN(JOIN(runs[x], runs[x + length]), single[x + 2 * length]);
+        else
+            EACH (x, count)
+                longer[x] = JOIN(runs[x], runs[x + length]);
         runs = longer;
         row_sync();
     }
@@ -72,41 +78,47 @@ PORTABLE void NAMED(columns)(const struct work *work, enum sample_type type)
     for (int top = work->top; top < work->bottom; top += 2 * radius + 1) {
         const int pivot = top + radius;
         const int bottom = LOWER(pivot + radius + 1, work->bottom);
-        EACH_SWATHE_OF_TILE(column, width)
-        {
+        EACH_SWATHE_OF_TILE (column, width) {
             const int x = work->left + (int)column;
             VALUE run[SWATHE];
             VALUE samples[BATCH][SWATHE];
-            IN_SWATHE(at, width) run[at] = NOTHING;
+            IN_SWATHE (at, width)
+                run[at] = NOTHING;
             for (int first = pivot + radius; first >= top; first -= BATCH) {
-                IN_BATCH(step)
-                {
+                IN_BATCH (step) {
                     const uint8_t *row = view_near(&input, x, HIGHER(first - step, top) - radius);
-                    IN_SWATHE(at, width) samples[step][at] = GET_AS(VALUE, row, at, type);
+                    IN_SWATHE (at, width)
+                        samples[step][at] = GET_AS(VALUE, row, at, type);
                 }
-                IN_BATCH(step) if (first - step >= top)
-                {
-                    VALUE *result = (VALUE *)view_at(&output, x, LOWER(first - step, bottom - 1));
-                    IN_SWATHE(at, width) result[at] = run[at] = JOIN(run[at], samples[step][at]);
-                }
+                IN_BATCH (step)
+                    if (first - step >= top) {
+                        VALUE *result =
+                            (VALUE *)view_at(&output, x, LOWER(first - step, bottom - 1));
+                        IN_SWATHE (at, width)
+                            result[at] = run[at] = JOIN(run[at], samples[step][at]);
+                    }
             }
-            IN_SWATHE(at, width) run[at] = NOTHING;
+            IN_SWATHE (at, width)
+                run[at] = NOTHING;
             for (int first = top + 1; first < bottom; first += BATCH) {
                 VALUE ended[BATCH][SWATHE];
-                IN_BATCH(step)
-                {
+                IN_BATCH (step) {
                     const int y = LOWER(first + step, bottom - 1);
                     const uint8_t *row = view_near(&input, x, y + radius);
                     const VALUE *result = (const VALUE *)view_at(&output, x, y);
-                    IN_SWATHE(at, width) samples[step][at] = GET_AS(VALUE, row, at, type);
-                    IN_SWATHE(at, width) ended[step][at] = result[at];
+                    IN_SWATHE (at, width)
+                        samples[step][at] = GET_AS(VALUE, row, at, type);
+                    IN_SWATHE (at, width)
+                        ended[step][at] = result[at];
                 }
-                IN_BATCH(step) if (first + step < bottom)
-                {
-                    VALUE *result = (VALUE *)view_at(&output, x, first + step);
-                    IN_SWATHE(at, width) run[at] = JOIN(run[at], samples[step][at]);
-                    IN_SWATHE(at, width) result[at] = JOIN(ended[step][at], run[at]);
-                }
+                IN_BATCH (step)
+                    if (first + step < bottom) {
+                        VALUE *result = (VALUE *)view_at(&output, x, first + step);
+                        IN_SWATHE (at, width)
+                            run[at] = JOIN(run[at], samples[step][at]);
+                        IN_SWATHE (at, width)
+                            result[at] = JOIN(ended[step][at], run[at]);
+                    }
             }
         }
     }

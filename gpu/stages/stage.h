@@ -10,13 +10,13 @@
 #define BUS_STAGES(X) X(fetch) X(store)
 
 /* Each has a NAME_row(work, y). */
-#define ROW_STAGES(X)                                                                             \
-    X(point)                                                                                      \
-    X(lookup)                                                                                     \
-    X(power)                                                                                      \
-    X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) X(box) X(erode) X(dilate)          \
-        X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) X(under_mask) X(ratio) X(shift) \
-            X(resample_x) X(resample_y) X(sum_rows) X(block_mean) X(fold) X(lit) X(drain)
+/* clang-format off */
+#define ROW_STAGES(X) \
+    X(point) X(lookup) X(power) X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) \
+    X(box) X(erode) X(dilate) X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) \
+    X(under_mask) X(ratio) X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean) \
+    X(fold) X(lit) X(drain)
+/* clang-format on */
 
 /* Each has a NAME_tile(work). */
 #define TILE_STAGES(X) X(column_sums) X(column_minima) X(column_maxima) X(moments) X(histogram)

@@ -33,14 +33,14 @@ PORTABLE void lookup_row(const struct work *work, int y)
     const int last = work->stage->in[1].width - 1;
     if (work->stage->in[0].type == SAMPLE_U8) {
         for (int x = 0; x < work_width(work); x += STRETCH)
-            EACH(at, STRETCH) output[x + at] = table[input[x + at]];
+            EACH (at, STRETCH)
+                output[x + at] = table[input[x + at]];
     } else if (work->stage->in[0].type == SAMPLE_U16) {
-        EACH(x, work_width(work))
-        ((uint16_t *)output)[x] =
-            ((const uint16_t *)table)[LOWER(((const uint16_t *)input)[x], last)];
+        EACH (x, work_width(work))
+            ((uint16_t *)output)[x] =
+                ((const uint16_t *)table)[LOWER(((const uint16_t *)input)[x], last)];
     } else {
-        EACH(x, work_width(work))
-        {
+        EACH (x, work_width(work)) {
             float place = LOWER(HIGHER(((const float *)input)[x], 0.0f), 1.0f) * (float)(last - 1);
             const float *pair = (const float *)table + (int)place;
             ((float *)output)[x] = pair[0] + (pair[1] - pair[0]) * (place - (float)(int)place);
@@ -81,8 +81,7 @@ PORTABLE void power_row(const struct work *work, int y)
     const float *input = (const float *)input_row(work, 0, y);
     float *output = (float *)view_at(&work->stage->out[0], work->left, y);
     const float exponent = work->stage->args.number;
-    EACH(x, work_width(work))
-    {
+    EACH (x, work_width(work)) {
         float value = input[x];
         float raised = power_of(value, exponent);
         output[x] = (value > 1e-37f) & (value < 3e38f) ? raised : value;
@@ -112,14 +111,15 @@ PORTABLE void average_row(const struct work *work, int y)
         view_at(&stage->in[1], work->left, y + (int)(work->frame->number % frames) * height);
     float *sums = (float *)view_at(&stage->in[2], work->left, y);
     WITH_TYPE(
-        type, stage->in[0].type, EACH(x, work_width(work)) {
+        type, stage->in[0].type, EACH (x, work_width(work)) {
             float value = get(input, x, type);
             sums[x] = type == SAMPLE_F32 ? 0 : sums[x] - get(oldest, x, type) + value;
             put(oldest, x, type, value, 65535);
         });
     for (int frame = 0; stage->in[0].type == SAMPLE_F32 && frame < known; frame++) {
         const float *earlier = (const float *)input_row(work, 1, y + frame * height);
-        EACH(x, work_width(work)) sums[x] += earlier[x];
+        EACH (x, work_width(work))
+            sums[x] += earlier[x];
     }
     PUT_ROW(work, 0, y, x, sums[x] / (float)known);
 }
@@ -132,7 +132,8 @@ PORTABLE void under_mask_row(const struct work *work, int y)
     const uint8_t *input = input_row(work, 0, y);
     for (int x = 0; x < work_width(work); x += STRETCH) {
         struct flags flags = flags_of(mask_bits(mask, work->left + x, work->stage->mask.shift_x));
-        EACH(at, STRETCH) weights[x + at] = IS_SET(flags, at);
+        EACH (at, STRETCH)
+            weights[x + at] = IS_SET(flags, at);
     }
     PUT_ROW_ALIKE(work, y, x, either(weights[x], get(input, x, type), 0));
 }
