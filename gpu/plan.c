@@ -103,7 +103,7 @@ static bool build_op(const struct item *item, struct builder *builder, struct bu
     if (!check_fits(op, builder->picture.shape.format, builder->error) ||
         !(op->build ? op->build(item->params, builder) : build_point_stages(item, builder)))
         return false;
-    if (!(op->kind.traits & OP_RESHAPES) || builder->graph->outside != OUTSIDE_KEEP)
+    if (!op->build || !(op->kind.traits & OP_RESHAPES) || builder->graph->outside != OUTSIDE_KEEP)
         return true;
     if (are_same)
         background->picture = builder->picture;

@@ -257,7 +257,7 @@ bool build_store(struct builder *builder, const struct image_layout *output,
         struct stage *stage = plane_stage(builder, STAGE_store, output, plane, channels);
         unsigned views = stage->args.plane.views;
         for (unsigned index = 0; index < 2 * views; index++) {
-            unsigned channel = channels[index % views];
+            unsigned channel = channels[index < views ? index : index - views];
             int image = (index < views ? &builder->picture : kept)->channel[channel];
             if (index >= views && outside != OUTSIDE_KEEP)
                 image = image_filled(builder, &output->shape, channel, black.channel[channel],

@@ -107,6 +107,7 @@ struct work {
 #define IN_PIECE(index) _Pragma("GCC unroll 4") EACH (index, PIECE)
 #endif
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the parameter is being declared. */
 #define IN_BATCH(index) UNROLL for (int index = 0; index < BATCH; index++)
 
 #define LOWER(first, second) ((first) < (second) ? (first) : (second))

@@ -103,7 +103,7 @@ PORTABLE void NAMED(median5)(const struct work *work, int y)
 /* Bits that are in the same order as the values; and back. */
 PORTABLE KEY NAMED(reorder)(KEY bits, bool is_key)
 {
-    if (sizeof(VALUE) != sizeof(float))
+    if (sizeof bits != sizeof(float))
         return bits;
     const KEY sign = (KEY)1 << (8 * sizeof(KEY) - 1);
     return (bits & sign) == (is_key ? 0 : sign) ? (KEY)~bits : bits ^ sign;

@@ -22,12 +22,14 @@ struct weave {
     uint8_t *rows[MAX_CHANNELS];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameter is a type. */
 #define WEAVE_SAMPLE(Type, place, samples, step)                     \
     if ((place) < (samples)) {                                       \
         Type *woven = &((Type *)packed)[unit * (samples) + (place)]; \
         Type *apart = &((Type *)weave.rows[place])[unit * (step)];   \
         *(packs ? woven : apart) = *(packs ? apart : woven);         \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define WEAVE(Type, samples, even_step, odd_step) \
     EACH (unit, units) {                          \
@@ -87,6 +89,7 @@ PORTABLE void unpack_row(const struct work *work, int y, const uint8_t *packed)
     weave_row(plane, (uint8_t *)packed, rows, plane_units(work), false);
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the parameter is a type. */
 #define CHOOSE(Type)                                                \
     for (int x = 0; x < count; x += STRETCH) {                      \
         const uint32_t bits = mask_bits(mask, first + x, shift_x);  \
@@ -110,6 +113,7 @@ PORTABLE void unpack_row(const struct work *work, int y, const uint8_t *packed)
             EACH (at, LOWER(count - x, STRETCH))                    \
                 outside[at] = to[at];                               \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The results inside the mask, and the background outside it. The stage's first inputs are the
  * former, and as many more the latter. */

@@ -84,7 +84,7 @@ PORTABLE void power_row(const struct work *work, int y)
     EACH (x, work_width(work)) {
         float value = input[x];
         float raised = power_of(value, exponent);
-        output[x] = (value > 1e-37f) & (value < 3e38f) ? raised : value;
+        output[x] = either((value > 1e-37f) & (value < 3e38f), raised, value);
     }
 }
 

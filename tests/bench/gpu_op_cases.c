@@ -94,6 +94,36 @@ static const struct gpu_case cases[] = {
      .limit_us = 20},
 };
 
+/* These are timed in every format that takes them, unmasked, beside the link's floor. */
+static const struct {
+    const char *name;
+    const char *ops;
+} swept[] = {
+    {"gamma", "{'op': 'gamma', 'gamma': 2.2}"},
+    {"time_average", "{'op': 'time_average', 'frames': 8}"},
+    {"to-rgb24", TO("rgb24")},
+    {"to-nv12", TO("nv12")},
+    {"to-rgbf32p", TO("rgbf32p")},
+    {"box", WINDOW("box", 2)},
+    {"wide-box", WINDOW("box", 30)},
+    {"gaussian", "{'op': 'gaussian', 'sigma': 2, 'within_mask': true}"},
+    {"median", WINDOW("median", 2)},
+    {"sobel", "{'op': 'sobel'}"},
+    {"erode", WINDOW("erode", 3)},
+    {"adaptive", WINDOW("adaptive_threshold", 12)},
+    {"pixelate", "{'op': 'pixelate'}"},
+    {"crop", "{'op': 'crop', 'x': 0.21, 'width': 0.7, 'height': 0.9}"},
+    {"bin", "{'op': 'bin', 'factor': 3}"},
+    {"resize", "{'op': 'resize', 'width': 1280, 'height': 720}"},
+    {"stats", "{'op': 'stats', 'bins': 64}"},
+    {"detector", "{'op': 'resize', 'width': 640, 'height': 640, 'fit': 'contain'}," TO("rgbf32p")},
+    {"inspection", TO("gray8") "," WINDOW("median", 1) ",{'op': 'threshold', 'level': 200}," WINDOW(
+                       "dilate", 2) ",{'op': 'blobs'}"},
+};
+
+static const char *const swept_formats[] = {"gray8", "y12",   "f32",  "c64",     "yuyv",
+                                            "nv12",  "rgb24", "bgra", "rgbf32p", "rggb12"};
+
 static bool name_variant(const struct gpu_case *one, size_t variant, char *name, size_t size)
 {
     snprintf(name, size, "gpu-%s-%s", one->name, variants[variant].suffix);
@@ -121,11 +151,17 @@ static void make_frames(struct bench_frames *made, const struct gpu_case *one,
         random_fill(&random, first, made->layout.size, true);
     } else {
         scene_draw(&made->layout, first, 0);
-        for (size_t at = 0; at < made->layout.size; at++)
+        for (size_t at = 0; at < made->layout.size; at += made->layout.shape.format->sample)
             first[at] = (uint8_t)(first[at] - first[at] / 16 + random_between(&random, 0, 7));
     }
     for (size_t index = 1; index < FRAMES; index++)
         memcpy(made->frames[index].host, first, made->layout.size);
+}
+
+static void release_frames(struct bench_frames *made, const struct engine *gpu)
+{
+    for (size_t index = 0; index < FRAMES; index++)
+        gpu->allocator->release(&made->frames[index]);
 }
 
 static double time_rig(struct op_rig *rig, const struct bench_frames *made)
@@ -208,10 +244,45 @@ static void run_case(const struct gpu_case *one, const struct engine *gpu)
                                                     coverage * (double)rig.plan->output.size)});
         op_rig_finish(&rig);
     }
-    for (size_t index = 0; index < FRAMES; index++)
-        gpu->allocator->release(&made.frames[index]);
+    release_frames(&made, gpu);
+}
+
+static void sweep_format(const char *format, const struct engine *gpu)
+{
+    struct bench_frames made;
+    make_frames(&made, &(struct gpu_case){NULL, format, HD}, gpu);
+    for (size_t index = 0; index < COUNT_OF(swept); index++) {
+        char name[64];
+        struct op_rig rig;
+        snprintf(name, sizeof name, "sweep-%s-%s", format, swept[index].name);
+        if (!bench_wants(name) || !op_rig_init(&rig, gpu, &made.layout, swept[index].ops, SLOTS))
+            continue;
+        double time_us = time_rig(&rig, &made);
+        double floor_us = link_floor_us((double)made.layout.size, (double)rig.plan->output.size);
+        if (!rig.plan->graph || !rig.plan->graph->remembers)
+            op_rig_check(&rig, swept[index].ops, made.frames[0].host, name);
+        bench_report((struct outcome){name, time_us, "the link", floor_us, 0, floor_us});
+        op_rig_finish(&rig);
+    }
+    release_frames(&made, gpu);
 }
 #endif
+
+static void run_sweep(const char *format)
+{
+    const struct engine *gpu = NULL;
+    for (size_t index = 0; index < COUNT_OF(swept); index++) {
+        char name[64];
+        const char *reason = NULL;
+        snprintf(name, sizeof name, "sweep-%s-%s", format, swept[index].name);
+        if (bench_wants(name) && !(gpu = bench_gpu(&reason)))
+            bench_skip(name, reason);
+    }
+#ifdef WITH_CUDA
+    if (gpu)
+        sweep_format(format, gpu);
+#endif
+}
 
 void run_gpu_op_cases(void)
 {
@@ -228,4 +299,6 @@ void run_gpu_op_cases(void)
             run_case(one, gpu);
 #endif
     }
+    for (size_t index = 0; index < COUNT_OF(swept_formats); index++)
+        run_sweep(swept_formats[index]);
 }
