@@ -110,8 +110,8 @@ static enum source_result load_next(struct file_camera *camera, struct frame *fr
             error_set(error, 0, "the file has ended");
         return SOURCE_ENDED;
     }
-    if (result == STREAM_END && camera->lent <= camera->pool.count &&
-        camera->lent == clip->position)
+    /* Finding the end may have spoilt a buffer with a damaged frame, so one must be spare. */
+    if (result == STREAM_END && camera->lent < camera->pool.count && camera->lent == clip->position)
         camera->resident = camera->lent;
     clip_rewind(clip);
     return load_next(camera, frame, error);

@@ -9,6 +9,7 @@ import pytest
 
 from support.daemon import read_output, run_daemon, simple_config
 from support.driver import Mode, ScriptedCamera
+from support.library import Reader
 
 RNG = np.random.default_rng(6)
 SAMPLES = os.environ.get("CAMERA_SAMPLES")
@@ -162,3 +163,18 @@ def test_random_damage_spoils_no_other_frame(tmp_path, sampling):
     found = iter(play(tmp_path, data)[0])
     for number, jpeg in enumerate(good):
         assert any(np.array_equal(p.channels[0], luma(jpeg)) for p in found), number
+
+
+def test_a_damaged_last_frame_does_not_spoil_a_loop_that_fills_the_buffers(start, tmp_path):
+    jpegs = [encode(scene()) for _ in range(4)]
+    damaged = jpegs.pop()[:-200] + b"\xff\xd9"
+    (tmp_path / "clip").write_bytes(b"".join(jpegs) + damaged)
+    camera = {"file": "clip", "loop": True, "buffers": len(jpegs), "fps": 300}
+    daemon = start(simple_config(camera))
+    daemon.wait_for_frames(len(jpegs))
+    reader = Reader(daemon, mode="latest")
+    seen = set()
+    while len(seen) < len(jpegs):
+        frame = reader.read()
+        check_decoded(frame.picture, jpegs[frame.driver_sequence])
+        seen.add(frame.driver_sequence)
