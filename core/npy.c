@@ -148,12 +148,26 @@ static bool fail_ambiguous(const struct header *header, const struct npy_array *
     return false;
 }
 
+/* Colour of a type that has no format, which would otherwise pass for a stack of narrow frames. */
+static bool is_unread_color(const struct header *header)
+{
+    uint64_t last = header->length[2];
+    return header->rank == 3 && (last == 3 || last == 4) && !header->dtype->formats[last] &&
+           header->dtype->code[0] != 'c';
+}
+
 bool npy_read_header(FILE *file, const struct image_shape *asked, bool allows_stack,
                      struct npy_array *array, struct error *error)
 {
     struct header header = {0};
     if (!parse_header(file, &header, error))
         return false;
+    if (allows_stack && is_unread_color(&header) && !asked->format && !asked->width)
+        return fail(error, EINVAL,
+                    "an array of %s with the shape %s looks like a colour picture, but those are "
+                    "uint8 (H, W, 3 or 4) or float (H, W, 3); convert it, or give the camera a "
+                    "format if it is a stack of grey frames",
+                    header.dtype->code, header.shape_text);
     const struct axes *taken = NULL;
     for (const struct axes *axes = readings; axes < readings + COUNT_OF(readings); axes++) {
         struct npy_array other;

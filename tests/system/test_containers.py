@@ -55,6 +55,7 @@ def played(tmp_path, camera):
         ("u1", (2, 5, 7, 3), {"format": "bgr24"}, (2, 7, 5, "bgr24")),
         ("u1", (5, 7, 4), {}, (1, 7, 5, "rgba")),
         ("u2", (2, 5, 7), {"format": "y12"}, (2, 7, 5, "y12")),
+        ("u2", (5, 7, 3), {"format": "gray16"}, (5, 3, 7, "gray16")),
         ("f8", (2, 50, 70), {}, (2, 70, 50, "f32")),
         ("f4", (3, 5, 7), {"format": "f32"}, (3, 7, 5, "f32")),
         ("f4", (3, 5, 7), {"format": "rgbf32p"}, (1, 7, 5, "rgbf32p")),
@@ -77,6 +78,8 @@ def test_npy_cameras(tmp_path, dtype, shape, asked, expected):
     "array, asked, message",
     [
         (noise("f4", 3, 5, 7), {}, "could be 1 frame of 7x5 rgbf32p or 3 frames of 7x5 f32"),
+        (noise("u2", 5, 7, 3), {}, "looks like a colour picture"),
+        (noise("f4", 5, 7, 4), {}, "looks like a colour picture"),
         (noise("i8", 5, 7), {}, "type is <i8"),
         (noise(">u2", 5, 7), {}, "little-endian"),
         (noise("u1", 5, 7).T, {}, "ascontiguousarray"),
