@@ -28,5 +28,9 @@
 #define USER_OP_CLASS(name, ...)
 #endif
 
-/* The Makefile writes this: it includes the files, and defines USER_OPS(X). */
+/* The Makefile writes this: it includes the files, and defines USER_OPS(X).
+ * An op need not use `white` or `params`. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wunused-parameter"
 #include "user_ops.h"
+#pragma GCC diagnostic pop

@@ -10,6 +10,7 @@ import pytest
 from support import reference
 from support.daemon import (
     BUILD,
+    ROOT,
     daemon_command,
     raw_camera,
     read_output,
@@ -264,3 +265,13 @@ def test_an_op_of_a_users_own(tmp_path, engine):
     assert "Turns the light parts negative" in subprocess.check_output(
         [program, "--schema"], text=True
     )
+
+
+def test_a_users_op_may_leave_its_arguments_unused(tmp_path):
+    (tmp_path / "user_ops.h").write_text(
+        "PORTABLE float half_value(float value, float white, const float *params)\n"
+        "{ return value / 2; }\n"
+        'USER_OP(half, "Halves each value.")\n'
+    )
+    options = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I", ROOT, "-I", tmp_path]
+    subprocess.run(["cc", *options, "-xc", "-"], input=b'#include "gpu/ops/user.h"', check=True)
