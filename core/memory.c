@@ -89,12 +89,18 @@ bool shared_memory_init(struct shared_memory *memory, const char *name, size_t s
     return false;
 }
 
+void shared_memory_retire(struct shared_memory *memory)
+{
+    memory->allocator->detach(&memory->mapping);
+    memory->allocator = &host_allocator;
+    close_fd(&memory->fd);
+}
+
 void shared_memory_finish(struct shared_memory *memory)
 {
     if (!memory->allocator)
         return;
-    memory->allocator->detach(&memory->mapping);
+    shared_memory_retire(memory);
     host_release(&memory->mapping);
-    close_fd(&memory->fd);
     memory->allocator = NULL;
 }

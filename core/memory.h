@@ -48,5 +48,8 @@ bool shared_memory_init(struct shared_memory *memory, const char *name, size_t s
                         struct error *error);
 void shared_memory_finish(struct shared_memory *memory);
 
+/* Gives up the descriptor and the engine's hold on it, and keeps the host's mapping. */
+void shared_memory_retire(struct shared_memory *memory);
+
 /* Closes *fd unless it is -1, and sets it to that. */
 void close_fd(int *fd);

@@ -3,6 +3,7 @@
 #include "daemon/camera.h"
 #include "daemon/describe.h"
 #include "daemon/methods.h"
+#include "daemon/rings.h"
 #include "ipc/protocol.h"
 
 struct handover {
@@ -55,6 +56,7 @@ static bool open_frames(const struct call *call, struct handover *handover, stru
                          error))
         return false;
     call->client->has_readers = true;
+    rings_note_reopening(call->client->id, item->key);
     for (handover->count = 0; handover->count < COUNT_OF(grant.fds); handover->count++)
         handover->fds[handover->count] = grant.fds[handover->count];
 
@@ -150,17 +152,4 @@ bool method_open_feed(const struct call *call, struct error *error)
 bool method_open_mask(const struct call *call, struct error *error)
 {
     return hand_over(call, open_mask, error);
-}
-
-void handover_forget_client(struct service *service, const struct client *client)
-{
-    pthread_mutex_lock(&service->view_lock);
-    for (size_t camera = 0; camera < service->settings->cameras.count; camera++) {
-        const struct lineup *lineup = service->cameras[camera]->flow.lineup;
-        for (size_t index = 0; index < lineup->count; index++)
-            if (lineup_pipeline(lineup, index)->ring)
-                ring_remove_readers(shared_object(lineup_pipeline(lineup, index)->ring),
-                                    client->id);
-    }
-    pthread_mutex_unlock(&service->view_lock);
 }

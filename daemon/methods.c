@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "daemon/rings.h"
+
 #define ARGUMENT(field) offsetof(struct arguments, field)
 
 #define PATH_PARAM                                                             \
@@ -134,7 +136,7 @@ void methods_forget_client(void *context, struct client *client)
 {
     struct control *control = context;
     if (client->has_readers)
-        handover_forget_client(&control->service, client);
+        rings_forget_client(client->id);
     if (control->events.wanted)
         events_note_subscribers(&control->events);
 }

@@ -34,9 +34,6 @@ bool method_open_frames(const struct call *call, struct error *error);
 bool method_open_feed(const struct call *call, struct error *error);
 bool method_open_mask(const struct call *call, struct error *error);
 
-/* Ends the holds of a client that has gone. */
-void handover_forget_client(struct service *service, const struct client *client);
-
 /* The server's handlers; the context is a struct control. */
 void methods_call(void *context, struct client *client, const char *name, const cJSON *params);
 void methods_forget_client(void *context, struct client *client);

@@ -1,12 +1,8 @@
 #include "daemon/pipeline.h"
 
 #include "core/text.h"
+#include "daemon/rings.h"
 #include "gpu/ops/op.h"
-
-static void destroy_ring(void *ring)
-{
-    ring_destroy(ring);
-}
 
 static void release_parts(struct pipeline *pipeline)
 {
@@ -134,7 +130,7 @@ static bool build_output(struct pipeline *pipeline, const struct pipeline_reques
         pipeline->ring = shared_keep(previous->ring);
     else
         pipeline->ring =
-            share(ring_create(&shape, request->engine->allocator, error), destroy_ring, error);
+            rings_add(settings->camera, pipeline->name, &shape, request->engine->allocator, error);
     return pipeline->ring != NULL;
 }
 

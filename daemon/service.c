@@ -3,6 +3,7 @@
 #include "core/log.h"
 #include "daemon/budget.h"
 #include "daemon/camera.h"
+#include "daemon/rings.h"
 
 /* What a change does to one camera of the new settings. */
 struct camera_change {
@@ -101,6 +102,8 @@ static void commit(struct service *service, struct change *change)
             .adjusts = one->before.item && !item_same_params(one->now.item, one->before.item),
             .wipes = one->now.own->privacy.count > 0 && !same_privacy(&one->now, &one->before),
         };
+        if (installation.wipes)
+            rings_wipe_ended(one->now.item->key);
         one->lineup = camera_install(change->cameras[index], &installation);
     }
     struct settings *settings = service->settings;

@@ -90,6 +90,15 @@ static void destroy_readers(struct reader *reader)
     }
 }
 
+void ring_end(struct ring *ring)
+{
+    pthread_mutex_lock(&ring->lock);
+    for (struct reader *reader = ring->readers; reader; reader = reader->next)
+        close_fd(&reader->wake_fd);
+    pthread_mutex_unlock(&ring->lock);
+    shared_memory_retire(&ring->memory);
+}
+
 void ring_destroy(struct ring *ring)
 {
     destroy_readers(ring->readers);
@@ -309,13 +318,13 @@ bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reade
     return true;
 }
 
-void ring_remove_readers(struct ring *ring, uint64_t client)
+void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders)
 {
     struct reader *removed = NULL;
     pthread_mutex_lock(&ring->lock);
     for (struct reader **link = &ring->readers; *link;) {
         struct reader *reader = *link;
-        if (reader->client != client) {
+        if (reader->client != client || (spares_holders && held_slots(ring, reader))) {
             link = &reader->next;
             continue;
         }
@@ -326,6 +335,14 @@ void ring_remove_readers(struct ring *ring, uint64_t client)
     }
     pthread_mutex_unlock(&ring->lock);
     destroy_readers(removed);
+}
+
+bool ring_has_readers(struct ring *ring)
+{
+    pthread_mutex_lock(&ring->lock);
+    bool has_readers = ring->readers != NULL;
+    pthread_mutex_unlock(&ring->lock);
+    return has_readers;
 }
 
 size_t ring_list_readers(struct ring *ring, struct reader_status *readers)

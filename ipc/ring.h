@@ -49,7 +49,11 @@ size_t ring_bytes(const struct ring_shape *shape);
 struct ring *ring_create(const struct ring_shape *shape, const struct allocator *allocator,
                          struct error *error);
 
-/* Its readers see their sockets close, and keep what they have mapped. */
+/* Its readers see their sockets close, and keep what they have mapped. The engine lets go of it,
+ * and all that is left to do is to wipe it and remove readers. */
+void ring_end(struct ring *ring);
+
+/* Ends it too. */
 void ring_destroy(struct ring *ring);
 
 /* Whether frames of this layout could go on in this ring. */
@@ -68,7 +72,8 @@ void ring_wipe(struct ring *ring);
 
 bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
                      struct error *error);
-void ring_remove_readers(struct ring *ring, uint64_t client);
+void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders);
+bool ring_has_readers(struct ring *ring);
 
 /* Returns how many there are; `readers` has room for RING_MAX_READERS. */
 size_t ring_list_readers(struct ring *ring, struct reader_status *readers);

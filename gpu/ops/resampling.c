@@ -78,7 +78,7 @@ int add_resampling(struct builder *builder, int input, const struct resampling *
                                     size[0], size[1], input, maps[0], maps[1]);
     stage_read(stage, sources, SAME_GRID, SAME_GRID);
     stage_read(stage, weights, SAME_GRID, SAME_GRID);
-    stage_use_scratch(stage, 1, sizeof(float));
+    stage_use_scratch(stage, 2, sizeof(float));
     stage->args.resample = args;
     return stage_write(builder, stage, resampling->type);
 }

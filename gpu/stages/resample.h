@@ -13,6 +13,27 @@ PORTABLE void shift_row(const struct work *work, int y)
         output[byte] = input[byte];
 }
 
+/* Thousands of small terms added to one float would drift by whole levels, so a long sum is set
+ * aside every so often, into the second scratch array, and taken back before its last term. */
+PORTABLE void bank_sums(const struct work *work, int tap)
+{
+    enum {
+        TAPS_A_PART = 64
+    };
+    const int taps = work->stage->args.resample.taps;
+    float *sums = (float *)scratch_array(work, 0);
+    float *bank = (float *)scratch_array(work, 1);
+    if (tap > 0 && tap % TAPS_A_PART == 0) {
+        EACH (x, work_width(work)) {
+            bank[x] = either(tap == TAPS_A_PART, sums[x], bank[x] + sums[x]);
+            sums[x] = 0;
+        }
+    }
+    if (tap >= TAPS_A_PART && tap + 1 == taps)
+        EACH (x, work_width(work))
+            sums[x] += bank[x];
+}
+
 /* For both of these, the other inputs have a row for each tap and a column for each output: the
  * source's index, as an integer, and its weight. */
 PORTABLE void resample_x_row(const struct work *work, int y)
@@ -21,6 +42,7 @@ PORTABLE void resample_x_row(const struct work *work, int y)
     const uint8_t *input = view_at(&work->stage->in[0], 0, y);
     float *sums = (float *)scratch_array(work, 0);
     for (int tap = 0; tap < args.taps; tap++) {
+        bank_sums(work, tap);
         const int32_t *sources = (const int32_t *)input_row(work, 1, tap);
         const float *weights = (const float *)input_row(work, 2, tap);
         WITH_TYPE(type, work->stage->in[0].type, {
@@ -47,6 +69,7 @@ PORTABLE void resample_y_row(const struct work *work, int y)
     }
     float *sums = (float *)scratch_array(work, 0);
     for (int tap = 0; tap < args.taps; tap++) {
+        bank_sums(work, tap);
         const uint8_t *input = input_row(work, 0, *(const int32_t *)view_at(&stage->in[1], y, tap));
         const float weight = *(const float *)view_at(&stage->in[2], y, tap);
         WITH_TYPE(type, stage->in[0].type, {

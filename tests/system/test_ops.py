@@ -275,3 +275,11 @@ def test_a_users_op_may_leave_its_arguments_unused(tmp_path):
     )
     options = ["-fsyntax-only", "-Wall", "-Wextra", "-Werror", "-I", ROOT, "-I", tmp_path]
     subprocess.run(["cc", *options, "-xc", "-"], input=b'#include "gpu/ops/user.h"', check=True)
+
+
+@pytest.mark.parametrize("level", [40001, 65535])
+@pytest.mark.parametrize("shape", [(3, 5000), (5000, 3)])
+def test_a_flat_frame_keeps_its_level_however_far_it_shrinks(batch, level, shape):
+    frame = Picture("gray16", [np.full(shape, level, np.uint16)])
+    output = batch([frame], {"out": {"ops": [{"op": "resize", "width": 1, "height": 1}]}})["out"]
+    assert output.pictures[0].channels[0].tolist() == [[level]]

@@ -103,6 +103,40 @@ def test_after_the_reply_no_slot_shows_what_a_new_shape_hides(start, engine):
     assert reader.read().picture.channels[0][0].tolist() == [0] * 64 + [0xAB] * 64
 
 
+def ring_mappings(daemon):
+    with open(f"/proc/{daemon.process.pid}/maps") as maps:
+        return maps.read().count("frisket-ring")
+
+
+def test_a_new_shape_wipes_a_ring_that_ended_earlier(start, engine):
+    daemon = start(simple_config(push_camera(width=128)), engine)
+    feed, reader = Writer(daemon), Reader(daemon)
+    connection = daemon.connect()
+    connection.call("frames.open", pipeline="out")
+    ring = mmap.mmap(connection.fds[0], 0, prot=mmap.PROT_READ)
+    feed.write(gray(np.full((32, 128), 0xAB, np.uint8)))
+    held = reader.hold()
+    daemon.set("/pipelines/out/ops", [{"op": "convert", "format": "rgb24"}])
+    assert b"\xab" * 64 in ring[:]
+
+    daemon.set("/cameras/cam/privacy/left", LEFT_HALF)
+
+    assert b"\xab" * 8 not in ring[:]
+    assert held.release() == BROKEN
+
+
+def test_ended_rings_are_let_go_as_readers_move_on(start):
+    daemon = start(simple_config(push_camera()))
+    following, leaving = daemon.connect(), daemon.connect()
+    leaving.call("frames.open", pipeline="out")
+    for width in range(10, 15):
+        daemon.set("/pipelines/out/ops", [{"op": "resize", "width": width, "height": 8}])
+        following.call("frames.open", pipeline="out")
+    assert ring_mappings(daemon) == 2
+    leaving.close()
+    wait_until(lambda: ring_mappings(daemon) == 1, "the first ring to go")
+
+
 def test_a_new_shape_wipes_the_history_of_masks(start):
     steps = [{"type": "range", "min": 1}, {"type": "linger", "frames": 100}]
     daemon = start(simple_config(push_camera(), mask=steps))
