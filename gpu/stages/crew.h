@@ -254,17 +254,16 @@ PORTABLE struct flags flags_of(uint32_t bits)
 #define IS_SET(flags, at) (((flags).bits >> (at)&1) != 0)
 #else
 struct flags {
-    union {
-        uint8_t bytes[STRETCH];
-        uint64_t words __attribute__((vector_size(STRETCH)));
-    };
+    uint8_t bytes[STRETCH];
 };
 
 PORTABLE struct flags flags_of(uint32_t bits)
 {
-    struct flags flags = {.words = {bits, bits, bits, bits}};
-    flags.words = flags.words >> (__typeof__(flags.words)){0, 8, 16, 24} & 0xff;
-    flags.words = flags.words * 0x0101010101010101 & 0x8040201008040201;
+    typedef uint64_t words __attribute__((vector_size(STRETCH)));
+    const words eighths = ((words){0, 0, 0, 0} + bits) >> (words){0, 8, 16, 24} & 0xff;
+    const words spread = eighths * 0x0101010101010101 & 0x8040201008040201;
+    struct flags flags;
+    memcpy(flags.bytes, &spread, sizeof flags.bytes);
     return flags;
 }
 
