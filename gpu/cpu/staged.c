@@ -29,15 +29,16 @@ static void destroy(void *own)
     free(program);
 }
 
-/* Frames lie in whole pages, so the rest of the last one may be read. */
-static bool can_read_in_place(const struct plan *plan, unsigned plane)
+/* Frames lie in whole pages, so the rest of the last one may be read. Where a frame starts in its
+ * first page may change from one to the next. */
+static bool can_read_in_place(const struct plan *plan, unsigned plane, const uint8_t *frame)
 {
     const struct image_layout *input = &plan->input;
     const struct format *format = input->shape.format;
-    bool has_room =
-        plane + 1 < format->planes || round_to_pages(input->size) - input->size >= OVERREAD_BYTES;
-    return !plan->cover && format->plane[plane].unit_samples == 1 &&
-           input->plane[plane].stride % format->sample == 0 && has_room &&
+    uintptr_t end = (uintptr_t)frame + input->size;
+    bool has_room = plane + 1 < format->planes || round_to_pages(end) - end >= OVERREAD_BYTES;
+    bool is_aligned = ((uintptr_t)frame | input->plane[plane].stride) % format->sample == 0;
+    return !plan->cover && format->plane[plane].unit_samples == 1 && is_aligned && has_room &&
            input->size - input->plane[format->planes - 1].offset >= OVERREAD_BYTES;
 }
 
@@ -69,25 +70,26 @@ static void *create(const struct plan *plan, struct program_options options, str
     program->covered_row = next;
     for (int index = 0; index < graph->stage_count; index++)
         program->stages[index] = schedule_bind(workspace->schedule, graph, index, addresses);
-    for (unsigned plane = 0; plane < plan->input.shape.format->planes; plane++)
-        program->reads_in_place[plane] = can_read_in_place(plan, plane);
     return program;
 }
 
 /* A graph's first stages are the fetches, in the order of the planes. */
 static void point_at_frame(struct program *program, const uint8_t *input)
 {
-    const struct graph *graph = program->plan->graph;
-    for (int index = 0; index < graph->stage_count; index++) {
-        for (int at = 0; at < graph->stages[index].input_count; at++) {
-            int plane = graph->images[graph->stages[index].inputs[at].image].producer;
-            if (plane < 0 || plane >= MAX_PLANES || !program->reads_in_place[plane])
-                continue;
-            struct view *view = &program->stages[index].in[at];
-            view->base = (uint8_t *)input + program->plan->input.plane[plane].offset;
-            view->stride = program->plan->input.plane[plane].stride;
-            view->row_mask = UINT32_MAX;
+    const struct plan *plan = program->plan;
+    const struct graph *graph = plan->graph;
+    for (int plane = 0; plane < (int)plan->input.shape.format->planes; plane++) {
+        struct view view = program->stages[plane].out[0];
+        program->reads_in_place[plane] = can_read_in_place(plan, plane, input);
+        if (program->reads_in_place[plane]) {
+            view.base = (uint8_t *)input + plan->input.plane[plane].offset;
+            view.stride = plan->input.plane[plane].stride;
+            view.row_mask = UINT32_MAX;
         }
+        for (int index = 0; index < graph->stage_count; index++)
+            for (int at = 0; at < graph->stages[index].input_count; at++)
+                if (graph->stages[index].inputs[at].image == graph->stages[plane].outputs[0])
+                    program->stages[index].in[at] = view;
     }
 }
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "core/text.h"
 #include "tests/unit/trial.h"
@@ -204,6 +205,28 @@ TEST(engines_agree_on_a_large_frame)
     }
 }
 
+/* A driver's data offset can put a frame there. */
+TEST(a_frame_may_end_where_its_pages_do)
+{
+    struct trial trial;
+    start_plain(&trial, "gray8", 70, 50, "[{\"op\": \"box\"}]");
+    bitmask_fill(&trial.masks[0]);
+    size_t size = trial.layout.size;
+    size_t room = round_to_pages(size);
+    uint8_t *pages = mmap(NULL, 2 * room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages, room, PROT_READ | PROT_WRITE), 0);
+    uint8_t *own = trial.inputs[0].host;
+    for (uint32_t frame = 0; frame < 4; frame++) {
+        trial_fill_input(&trial, 0);
+        trial.inputs[0].host = memcpy(frame % 2 ? pages + room - size : pages, own, size);
+        trial_submit(&trial, 0, frame % 2, false);
+        trial_compare(&trial, 0);
+        trial.inputs[0].host = own;
+    }
+    munmap(pages, 2 * room);
+    trial_finish(&trial);
+}
+
 TEST(a_graph_fetches_only_near_its_mask)
 {
     struct trial trial;
@@ -264,6 +287,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(engines_agree),
         cmocka_unit_test(engines_agree_on_a_large_frame),
+        cmocka_unit_test(a_frame_may_end_where_its_pages_do),
         cmocka_unit_test(a_graph_fetches_only_near_its_mask),
         cmocka_unit_test(only_masked_and_stale_runs_cross_the_bus),
     };
