@@ -5,6 +5,7 @@
 #include "gpu/cpu/programs.h"
 #include "gpu/cpu/stages.h"
 #include "gpu/graph/workspace.h"
+#include "gpu/stages/pack.h"
 
 /* How far a stage may read past the end of a row. */
 #define OVERREAD_BYTES (2 * STRETCH * sizeof(float))
@@ -93,12 +94,6 @@ static void point_at_frame(struct program *program, const uint8_t *input)
     }
 }
 
-static size_t first_byte(const struct work *work)
-{
-    const struct plane_args *plane = &work->stage->args.plane;
-    return (size_t)work->left * plane->unit.unit_samples * plane->type;
-}
-
 static void fetch(const struct program *program, const struct work *work)
 {
     unsigned plane = work->stage->args.plane.plane;
@@ -106,17 +101,13 @@ static void fetch(const struct program *program, const struct work *work)
     for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++)
         stage_unpack(work, y,
                      cover_row(&image, plane, (uint32_t)y, program->covered_row) +
-                         first_byte(work));
+                         tile_first_byte(work));
 }
 
-static void store(const struct program *program, const struct work *work)
+static void store(const struct work *work)
 {
-    unsigned plane = work->stage->args.plane.plane;
     for (int y = work->top; y < work->bottom; y++)
-        stage_pack(work, y,
-                   work->frame->output +
-                       image_row_offset(&program->plan->output, plane, (uint32_t)y) +
-                       first_byte(work));
+        stage_pack(work, y, work->frame->output + row_offset(work, y));
 }
 
 /* Under a mask the rows are short pieces, which the hardware does not foresee. As a function
@@ -124,14 +115,10 @@ static void store(const struct program *program, const struct work *work)
 __attribute__((always_inline)) static inline void prefetch(const struct work *work,
                                                            const uint8_t *frame)
 {
-    const struct plane_args *plane = &work->stage->args.plane;
-    size_t bytes = (size_t)work_width(work) * plane->unit.unit_samples * plane->type;
-    for (int y = work->top; y < work->bottom; y++) {
-        const uint8_t *row =
-            frame + plane->layout.offset + (size_t)y * plane->layout.stride + first_byte(work);
-        for (size_t at = 0; at < bytes; at += RUN_BYTES)
-            __builtin_prefetch(row + at);
-    }
+    const int bytes = tile_row_bytes(work);
+    for (int y = work->top; y < work->bottom; y++)
+        for (int at = 0; at < bytes; at += RUN_BYTES)
+            __builtin_prefetch(frame + row_offset(work, y) + at);
 }
 
 static struct work work_of(const struct program *program, const struct stage_frame *frame,
@@ -167,7 +154,7 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
         if (work.stage->kind == STAGE_fetch)
             fetch(program, &work);
         else if (work.stage->kind == STAGE_store)
-            store(program, &work);
+            store(&work);
         else
             stage_run(&work);
     }

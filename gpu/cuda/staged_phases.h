@@ -30,19 +30,6 @@ PORTABLE bool task_await(const struct staged_launch *launch, struct task task, b
     return ready;
 }
 
-PORTABLE size_t row_offset(const struct work *work, int y)
-{
-    const struct plane_args *plane = &work->stage->args.plane;
-    return plane->layout.offset + (size_t)y * plane->layout.stride +
-           (size_t)work->left * plane->unit.unit_samples * plane->type;
-}
-
-PORTABLE int tile_row_bytes(const struct work *work)
-{
-    return plane_units(work) * work->stage->args.plane.unit.unit_samples *
-           work->stage->args.plane.type;
-}
-
 PORTABLE void hide_row(const struct work *work, const struct device_cover *cover, int row,
                        uint8_t *packed)
 {

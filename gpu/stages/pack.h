@@ -11,6 +11,25 @@ PORTABLE int plane_units(const struct work *work)
     return LOWER(work->right, row_units) - work->left;
 }
 
+/* Of the tile, within a row of the plane. */
+PORTABLE size_t tile_first_byte(const struct work *work)
+{
+    const struct plane_args *plane = &work->stage->args.plane;
+    return (size_t)work->left * plane->unit.unit_samples * plane->type;
+}
+
+PORTABLE size_t row_offset(const struct work *work, int y)
+{
+    const struct plane_args *plane = &work->stage->args.plane;
+    return plane->layout.offset + (size_t)y * plane->layout.stride + tile_first_byte(work);
+}
+
+PORTABLE int tile_row_bytes(const struct work *work)
+{
+    return plane_units(work) * work->stage->args.plane.unit.unit_samples *
+           work->stage->args.plane.type;
+}
+
 /* How many samples a view has in each unit. */
 PORTABLE int view_step(const struct plane_args *plane, int view)
 {

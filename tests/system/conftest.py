@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from support.daemon import BUILD, Daemon, run_batch
+from support.daemon import BUILD, daemon_starter, run_batch
 
 ENGINES = os.environ.get("FRISKET_ENGINES", "cpu,standin").split(",")
 
@@ -19,16 +19,7 @@ def engine(request):
 
 @pytest.fixture
 def start(tmp_path):
-    """Starts daemons, and at the end checks that each stops cleanly."""
-    started = []
-
-    def start_daemon(config, engine="cpu", **options):
-        started.append(Daemon(config, tmp_path, engine, **options))
-        return started[-1]
-
-    yield start_daemon
-    for daemon in started:
-        daemon.finish()
+    yield from daemon_starter(tmp_path)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from support.bars import VIVID_ERROR, bars_of, yuv_bars
-from support.daemon import BUILD, Daemon, simple_config, wait_until
+from support.daemon import BUILD, daemon_starter, simple_config, wait_until
 from support.library import TIMEOUT, LibraryError, Reader
 
 DRIVER = Path("/sys/bus/platform/drivers/vivid")
@@ -37,15 +37,7 @@ def webcam(device="/dev/video0", **more):
 
 @pytest.fixture
 def start(tmp_path):
-    started = []
-
-    def start_daemon(config, engine="cpu", **options):
-        started.append(Daemon(config, tmp_path, engine, **options))
-        return started[-1]
-
-    yield start_daemon
-    for daemon in started:
-        daemon.finish()
+    yield from daemon_starter(tmp_path)
 
 
 def wait_for(daemon, state, words="", name="cam"):

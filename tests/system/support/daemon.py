@@ -209,3 +209,16 @@ def run_batch(folder, frames, pipelines, engine="cpu", **camera):
     done = run_daemon(folder, config, "--batch", "--output", folder / "output", engine=engine)
     assert done.returncode == 0, done.stderr
     return {name: read_output(folder / "output", name) for name in pipelines}
+
+
+def daemon_starter(folder):
+    """For a fixture: yields what starts daemons, and then checks that each stops cleanly."""
+    started = []
+
+    def start(config, engine="cpu", **options):
+        started.append(Daemon(config, folder, engine, **options))
+        return started[-1]
+
+    yield start
+    for daemon in started:
+        daemon.finish()
