@@ -97,8 +97,8 @@ def test_faults_are_told_and_outlived(guest):
 
 @pytest.mark.timeout(1000)
 def test_cameras_and_their_faults(tmp_path):
-    """Runs guest_cameras.py. UNPLUG_CYCLES=100 makes its longest test the full one."""
-    cycles = os.environ.get("UNPLUG_CYCLES", "4")
+    """Runs guest_cameras.py. A lower UNPLUG_CYCLES shortens its longest test."""
+    cycles = os.environ.get("UNPLUG_CYCLES", "100")
     settings = [f"FRISKET_BUILD={BUILD}", f"UNPLUG_CYCLES={cycles}"]
     settings += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
     command = [sys.executable, "-m", "pytest", "-qs", "--tb=short", HERE / "guest_cameras.py"]
