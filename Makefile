@@ -53,7 +53,7 @@ KERNELS := $(call objects,$(KERNEL_SOURCES))
 EXAMPLES := $(patsubst ipc/client/%.c,$(BUILD)/%,$(wildcard ipc/client/examples/*.c))
 PROGRAMS := $(BUILD)/frisketd $(BUILD)/frisketctl $(BUILD)/libfrisket.so $(BUILD)/frisket.h
 
-.PHONY: all demo install clean
+.PHONY: all demo clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -101,37 +101,13 @@ $(BUILD)/frisketd: $(call objects,daemon/main.c) $(DAEMON) $(KERNELS)
 
 $(BUILD)/frisketctl: $(call objects,$(wildcard ipc/ctl/*.c)) $(COMMON)
 	@echo "  LINK  $@"
-	@$(LINK) $^ $(LIBS)
-
-$(BUILD)/libfrisket.so: $(call objects,$(CLIENT_SOURCES)) $(COMMON)
-	@echo "  LINK  $@"
-	@$(LINK) -shared -Wl,-soname,libfrisket.so.0 $^ $(LIBS)
-	@ln -sf libfrisket.so $@.0
-
-$(BUILD)/frisket.h: ipc/client/frisket.h
-	@cp $< $@
-
-$(BUILD)/examples/%: $(call objects,ipc/client/examples/%.c) $(BUILD)/libfrisket.so
-	@mkdir -p $(@D)
-	@echo "  LINK  $@"
-	@$(LINK) $< -L$(BUILD) -lfrisket -Wl,-rpath,'$$ORIGIN/..'
+	@$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(LIBS)
 
 demo: all
 	@docs/demo.sh $(BUILD)
 
-PREFIX ?= /usr/local
-install: $(PROGRAMS)
-	install -D -t $(DESTDIR)$(PREFIX)/bin $(BUILD)/frisketd $(BUILD)/frisketctl
-	install -D -m 644 $(BUILD)/libfrisket.so $(DESTDIR)$(PREFIX)/lib/libfrisket.so.0
-	ln -sf libfrisket.so.0 $(DESTDIR)$(PREFIX)/lib/libfrisket.so
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/include ipc/client/frisket.h
-	install -D -m 644 systemd/frisket.sysusers $(DESTDIR)$(PREFIX)/lib/sysusers.d/frisket.conf
-	install -d $(DESTDIR)$(PREFIX)/lib/systemd/system
-	sed 's|/usr/bin/frisketd|$(PREFIX)/bin/frisketd|' systemd/frisket.service \
-	    >$(DESTDIR)$(PREFIX)/lib/systemd/system/frisket.service
-
 clean:
 	rm -rf $(BUILD)
 
--include tests/tests.mk tests/engines.mk
+include tests/tests.mk $(filter-out tests/tests.mk,$(wildcard ipc/*/*.mk systemd/*.mk tests/*.mk))
 -include $(shell find $(BUILD)/objects -name '*.d')

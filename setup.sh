@@ -4,7 +4,7 @@
 set -eu
 
 build="gcc g++ make pkg-config libuv1-dev libcjson-dev libv4l-dev libsystemd-dev libpng-dev"
-build="$build libturbojpeg0-dev"
+build="$build libturbojpeg0-dev libmicrohttpd-dev libmosquitto-dev"
 tests="libcmocka-dev python3-venv qemu-system-x86 busybox-static cpio kmod xz-utils v4l-utils systemd"
 checks="clang-format clang-tidy shellcheck"
 

@@ -73,11 +73,6 @@ static bool starts_as_json(const char *text)
     return first == '{' || first == '[' || first == '"';
 }
 
-int run_config(const struct invocation *invocation)
-{
-    return call_and_print(invocation, "config.get", NULL, "config");
-}
-
 int run_set(const struct invocation *invocation)
 {
     const char *text = invocation->words[1];

@@ -17,6 +17,7 @@ struct invocation {
     char **words; /* the arguments that are not options; NULL after the last */
     bool json;
     bool raw;
+    bool diff;
     long frames; /* 0 for no limit */
     double fps;  /* 0 if not given */
     const char *mask_name;
@@ -34,6 +35,13 @@ int run_watch(const struct invocation *invocation);
 int run_cat(const struct invocation *invocation);
 int run_snapshot(const struct invocation *invocation);
 int run_feed(const struct invocation *invocation);
+
+/* A command that reads its own options and connects by itself, since it works with no daemon.
+ * `socket` is NULL if none was given, and words[0] is the command's name. */
+typedef int own_main_function(const char *socket, int count, char **words);
+own_main_function doctor_main;
+own_main_function web_main;
+own_main_function mqtt_main;
 
 /* These print to standard error, and return the status to exit with. */
 int complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);

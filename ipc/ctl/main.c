@@ -18,13 +18,15 @@ struct command {
     int (*run)(const struct invocation *invocation);
     const char *help;
     const char *example;
+    own_main_function *own_main; /* in place of `run` */
 };
 
 static const struct command commands[] = {
     {"status", "[--json]", "j", 0, 0, run_status, "Show the cameras and pipelines", "--json"},
     {"cameras", "[--json]", "j", 0, 0, run_cameras, "List the V4L2 cameras, with a config to paste",
      "--json"},
-    {"config", "", "", 0, 0, run_config, "Print the config that is in force", "> saved.json"},
+    {"config", "[--diff] [--json]", "dj", 0, 0, run_config,
+     "Print the config that is in force, or how it differs from the file", "--diff"},
     {"set", "PATH VALUE", "", 2, 2, run_set, "Set one value: JSON, or a bare word",
      "/pipelines/visitors/outside keep"},
     {"remove", "PATH", "", 1, 1, run_remove, "Remove one value", "/pipelines/visitors/ops/0"},
@@ -41,6 +43,10 @@ static const struct command commands[] = {
      "visitors now.png"},
     {"feed", "CAMERA [--raw] [--fps F] [--mask[=NAME]]", "rfm", 1, 1, run_feed,
      "Read frames, or masks as gray8, from standard input", "bench < clip.y4m"},
+    {"doctor", .help = "Check this host's set-up, and name the cure for each fault",
+     .own_main = doctor_main},
+    {"web", .help = "Serve a live page and Prometheus metrics", .own_main = web_main},
+    {"mqtt", .help = "Send camera states and results to an MQTT broker", .own_main = mqtt_main},
 };
 
 static const struct option options[] = {
@@ -50,6 +56,7 @@ static const struct option options[] = {
     {"json", no_argument, NULL, 'j'},
     {"frames", required_argument, NULL, 'n'},
     {"fps", required_argument, NULL, 'f'},
+    {"diff", no_argument, NULL, 'd'},
     {"raw", no_argument, NULL, 'r'},
     {"mask", optional_argument, NULL, 'm'},
     {NULL},
@@ -124,6 +131,9 @@ static int read_option(struct command_line *line, int letter, const char *name)
     case 'j':
         invocation->json = true;
         break;
+    case 'd':
+        invocation->diff = true;
+        break;
     case 'r':
         invocation->raw = true;
         break;
@@ -179,6 +189,10 @@ static int read_command_line(struct command_line *line, int count, char **words)
     if (status == GO_ON && line->command) {
         count -= optind;
         words += optind;
+        if (line->command->own_main) {
+            optind = 0;
+            return line->command->own_main(line->socket, count, words);
+        }
         /* Without options of its own, a command takes -1 as a value. */
         status = read_options(line, count, words, !line->command->options[0]);
     }

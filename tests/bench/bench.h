@@ -48,3 +48,7 @@ void run_engine_cases(void);
 void run_push_cases(void);
 void run_mask_cases(void);
 void run_capture_cases(void);
+void run_service_cases(void);
+void run_client_cases(void);
+void run_web_cases(void);
+void run_scale_cases(void);

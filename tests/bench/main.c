@@ -167,5 +167,9 @@ int main(int argc, char **argv)
     run_push_cases();
     run_mask_cases();
     run_capture_cases();
+    run_service_cases();
+    run_client_cases();
+    run_web_cases();
+    run_scale_cases();
     return missed_a_target;
 }

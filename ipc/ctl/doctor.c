@@ -1,0 +1,8 @@
+#include "ipc/ctl/commands.h"
+
+int doctor_main(const char *socket, int count, char **words)
+{
+    (void)socket;
+    (void)count;
+    return complain(EXIT_USAGE, "%s is not built yet", words[0]);
+}

@@ -1,0 +1,5 @@
+#include "tests/bench/bench.h"
+
+void run_client_cases(void)
+{
+}

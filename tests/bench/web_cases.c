@@ -1,0 +1,5 @@
+#include "tests/bench/bench.h"
+
+void run_web_cases(void)
+{
+}
