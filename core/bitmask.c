@@ -84,28 +84,6 @@ VECTORISED uint64_t bitmask_count(const struct bitmask *mask)
     return count;
 }
 
-VECTORISED void bitmask_widen(struct bitmask *mask, unsigned group_width, unsigned group_height)
-{
-    const uint64_t even = 0x5555555555555555;
-    uint64_t *words = mask->words;
-    size_t count = word_count(mask);
-    size_t stride = mask->stride;
-    if (group_width == 2) {
-        for (size_t index = 0; index < count; index++)
-            words[index] |= (words[index] & even) << 1 | (words[index] >> 1 & even);
-        if (mask->width % 2)
-            bitmask_trim(mask);
-    }
-    for (uint32_t y = 0; group_height == 2 && y + 1 < mask->height; y += 2) {
-        uint64_t *restrict upper = bitmask_row(mask, y);
-        uint64_t *restrict lower = upper + stride;
-        for (size_t index = 0; index < stride; index++) {
-            upper[index] |= lower[index];
-            lower[index] = upper[index];
-        }
-    }
-}
-
 void bits_set(uint64_t *row, uint32_t left, uint32_t right)
 {
     if (left >= right)

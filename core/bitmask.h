@@ -55,9 +55,6 @@ uint64_t bitmask_count(const struct bitmask *mask);
 /* Zeroes the bits past the width, after a write that did not respect it. */
 void bitmask_trim(struct bitmask *mask);
 
-/* Sets every group of pixels that has one set. Groups are 1 or 2 pixels each way. */
-void bitmask_widen(struct bitmask *mask, unsigned group_width, unsigned group_height);
-
 /* Sets bits [left, right) of a row. */
 void bits_set(uint64_t *row, uint32_t left, uint32_t right);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/outline.h"
 #include "core/sample.h"
 
 struct cell_bounds {
@@ -82,10 +83,12 @@ struct cover *cover_create(const struct image_shape *shape, const struct bitmask
     bitmask_copy(&cover->hidden, black);
     if (bitmask_count(pixelated) > 0 && !add_pixelated(cover, black, pixelated, error))
         goto failed;
+    struct outline whole;
+    outline_fill(&whole, shape->width, shape->height);
     if (shape->format->model == MODEL_BAYER)
-        bitmask_widen(&cover->hidden, 2, 2);
+        outline_widen(&cover->hidden, &whole, 2, 2);
     else
-        bitmask_widen(&cover->hidden, shape->format->group_width, shape->format->group_height);
+        outline_widen(&cover->hidden, &whole, shape->format->group_width, shape->format->group_height);
     for (uint32_t y = 0; y < shape->height; y++) {
         uint32_t left = 0;
         uint32_t right = 0;

@@ -97,6 +97,49 @@ VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
     *outline = *source_outline;
 }
 
+VECTORISED void outline_clear(struct bitmask *mask, struct outline *outline)
+{
+    for (uint32_t y = 0; y < mask->height; y++)
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1)
+            row_columns(mask, y)[__builtin_ctzll(left)] = (column_bits){0};
+    *outline = (struct outline){.shift = outline->shift};
+}
+
+VECTORISED void outline_widen(struct bitmask *mask, const struct outline *outline,
+                              unsigned group_width, unsigned group_height)
+{
+    const uint64_t even = group_width == 2 ? 0x5555555555555555 : 0;
+    const struct bitmask view = *mask;
+    for (uint32_t y = 0; group_width * group_height > 1 && y < view.height; y += group_height) {
+        column_bits *upper = row_columns(&view, y);
+        column_bits *lower = row_columns(&view, MIN(y + group_height, view.height) - 1);
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1) {
+            size_t column = (size_t)__builtin_ctzll(left);
+            column_bits bits = upper[column] | lower[column];
+            upper[column] = lower[column] = bits | (bits & even) << 1 | (bits >> 1 & even);
+        }
+    }
+    if (view.width % group_width)
+        bitmask_trim(mask);
+}
+
+VECTORISED uint64_t outline_gather(const struct bitmask *mask, const struct outline *outline,
+                                   uint32_t top, uint32_t bottom, uint64_t *any)
+{
+    uint64_t columns = 0;
+    for (uint32_t row = top >> outline->shift; row << outline->shift < bottom; row++)
+        columns |= outline->rows[row];
+    memset(any, 0, mask->stride * sizeof *any);
+    for (uint64_t left = columns; left; left &= left - 1) {
+        size_t column = (size_t)__builtin_ctzll(left);
+        column_bits bits = {0};
+        for (uint32_t y = top; y < bottom; y++)
+            bits |= row_columns(mask, y)[column];
+        ((column_bits *)any)[column] = bits;
+    }
+    return columns;
+}
+
 VECTORISED void outline_combine(struct bitmask *mask, const struct bitmask *other,
                                 enum combine combine, const struct outline *within)
 {

@@ -33,6 +33,18 @@ double outline_coverage(const struct outline *outline, const struct bitmask *mas
 void outline_copy(struct bitmask *mask, struct outline *outline, const struct bitmask *source,
                   const struct outline *source_outline);
 
+/* Empties both. */
+void outline_clear(struct bitmask *mask, struct outline *outline);
+
+/* Sets every group of pixels that has one set. Groups are 1 or 2 pixels each way. */
+void outline_widen(struct bitmask *mask, const struct outline *outline, unsigned group_width,
+                   unsigned group_height);
+
+/* Overwrites `any`, a row of the mask's width, with the union of rows [top, bottom).
+ * Returns the columns in which it may have bits. */
+uint64_t outline_gather(const struct bitmask *mask, const struct outline *outline, uint32_t top,
+                        uint32_t bottom, uint64_t *any);
+
 /* bitmask_combine(), for a caller who knows that it changes nothing outside `within`. */
 void outline_combine(struct bitmask *mask, const struct bitmask *other, enum combine combine,
                      const struct outline *within);

@@ -145,7 +145,7 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
         .slot = {slot->index, slot->mask, slot->device_mask, slot->device_pixels},
         .mask_version = mask_chain_version(pipeline->mask),
     };
-    struct canvas canvas = runner_canvas(runner, &flight->job);
+    struct traced_mask canvas = runner_canvas(runner, &flight->job);
     if (canvas.mask.words && !mask_chain_run(pipeline->mask, input, &canvas.mask, canvas.outline))
         outline_trace(canvas.outline, &canvas.mask);
     flight->masked_ns = clock_ns();

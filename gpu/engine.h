@@ -15,7 +15,7 @@
  * memory stays untouched until wait() returns. */
 struct job {
     const uint8_t *input;
-    const uint8_t *mask;           /* for a point pass: a bitmask, in whole chroma groups */
+    const uint8_t *mask;           /* the output's: a bitmask, in whole chroma groups */
     const struct outline *outline; /* the mask's; read only during submit() */
     uint64_t mask_version; /* equal versions are equal masks, and are fetched once; 0 is unique */
     uint8_t *output;
@@ -23,6 +23,8 @@ struct job {
     /* Each slot always has the same `output`, which nothing else writes: the program remembers
      * what is stale in it, and rewrites only that and what the mask covers. */
     uint32_t slot;
+
+    struct bitmask host_mask; /* for a graph: `mask`, as the host sees it */
 };
 
 struct bus_bytes {
@@ -33,7 +35,8 @@ struct bus_bytes {
 struct program_options {
     uint32_t slots;
     bool without_prefetch;       /* for the benchmark */
-    struct workspace *workspace; /* for a graph: its masks and tasks, which are ready at submit() */
+    struct workspace *workspace; /* for `staged`: its tasks, which are ready at submit() */
+    const struct patchwork *patchwork; /* for `patched` */
 };
 
 /* A plan, with its state; the plan must outlive it. Its jobs take effect in the order of their
@@ -58,6 +61,7 @@ struct engine {
 
     const struct program_class *point;
     const struct program_class *staged;
+    const struct program_class *patched; /* optional: for the graphs that patchwork.h takes */
     const struct tiling *tiling;
 
     bool (*wait)(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error);

@@ -177,7 +177,7 @@ size_t plan_bytes(const struct plan *plan)
     const struct graph *graph = plan->graph;
     if (!graph)
         return plan->point.outside == OUTSIDE_HOLD ? plan->output.size : 0;
-    size_t bytes = graph->mask_bytes;
+    size_t bytes = graph_mask_bytes(graph);
     for (const struct image *image = graph->images; image < graph->images + graph->image_count;
          image++)
         bytes += image->role == IMAGE_WORK ? 0 : image_bytes(image) * (image->data ? 2 : 1);

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "gpu/graph/levels.h"
+#include "gpu/graph/patchwork.h"
 #include "gpu/graph/workspace.h"
 
 /* What is known of a mask in memory. */
@@ -19,10 +19,11 @@ struct runner {
     void *program;
     struct drawn_mask *slots;
 
-    /* A point pass has its masks drawn straight in the slots. A graph has its own. */
+    /* For a graph, which has either a patchwork or a workspace. */
+    struct levels levels;
+    struct patchwork *patchwork;
     struct workspace workspace;
-    struct drawn_mask camera_mask;
-    struct outline output_outline;
+    uint64_t last_version; /* of the last job's mask */
     bool is_busy;
 };
 
@@ -32,9 +33,25 @@ void runner_destroy(void *own)
     if (runner->program)
         runner->class->destroy(runner->program);
     workspace_finish(&runner->workspace);
+    patchwork_destroy(runner->patchwork);
+    levels_finish(&runner->levels);
     plan_finish(&runner->plan);
     free(runner->slots);
     free(runner);
+}
+
+static bool lay_out_graph(struct runner *runner, struct program_options *options,
+                          struct error *error)
+{
+    const struct engine *engine = runner->engine;
+    if (!levels_init(&runner->levels, runner->plan.graph, engine->allocator, error) ||
+        (engine->patched && !patchwork_create(&runner->patchwork, runner->plan.graph, error)))
+        return false;
+    runner->class = runner->patchwork ? engine->patched : engine->staged;
+    options->patchwork = runner->patchwork;
+    options->workspace = &runner->workspace;
+    return runner->patchwork || workspace_init(&runner->workspace, &runner->levels, engine->tiling,
+                                               options->slots, error);
 }
 
 struct runner *runner_create(const struct engine *engine, struct plan *plan,
@@ -46,17 +63,13 @@ struct runner *runner_create(const struct engine *engine, struct plan *plan,
         return NULL;
     }
     runner->engine = engine;
-    runner->class = plan->graph ? engine->staged : engine->point;
+    runner->class = engine->point;
     runner->plan = *plan;
     runner->slots = allocate(options.slots, sizeof *runner->slots, error);
     for (uint32_t slot = 0; runner->slots && slot < options.slots; slot++)
         outline_fill(&runner->slots[slot].outline, plan->output.shape.width,
                      plan->output.shape.height);
-    outline_fill(&runner->camera_mask.outline, plan->input.shape.width, plan->input.shape.height);
-    options.workspace = &runner->workspace;
-    if (runner->slots &&
-        (!plan->graph || workspace_init(&runner->workspace, plan->graph, engine->tiling,
-                                        options.slots, engine->allocator, error)))
+    if (runner->slots && (!plan->graph || lay_out_graph(runner, &options, error)))
         runner->program = runner->class->create(&runner->plan, options, error);
     if (runner->program)
         return runner;
@@ -74,43 +87,33 @@ bool runner_is_free(const struct runner *runner)
     return !runner->is_busy;
 }
 
-static bool is_new(const struct drawn_mask *drawn, const struct runner_job *job)
+static bool is_new(uint64_t version, const struct runner_job *job)
 {
-    return job->mask_version == 0 || drawn->version != job->mask_version;
+    return job->mask_version == 0 || version != job->mask_version;
 }
 
-struct canvas runner_canvas(struct runner *runner, const struct runner_job *job)
+struct traced_mask runner_canvas(struct runner *runner, const struct runner_job *job)
 {
-    const struct graph *graph = runner->plan.graph;
-    struct drawn_mask *drawn = graph ? &runner->camera_mask : &runner->slots[job->slot.index];
-    if (!is_new(drawn, job))
-        return (struct canvas){.outline = NULL};
-    return (struct canvas){graph ? level_mask(graph, runner->workspace.masks.host, 0)
-                                 : job->slot.mask,
-                           &drawn->outline};
-}
-
-static struct bitmask output_mask(const struct runner *runner)
-{
-    return level_mask(runner->plan.graph, runner->workspace.masks.host,
-                      runner->plan.graph->level_count - 1);
+    struct drawn_mask *in_slot = &runner->slots[job->slot.index];
+    runner->levels.output = (struct traced_mask){job->slot.mask, &in_slot->outline};
+    bool has_other_levels = runner->plan.graph && runner->plan.graph->level_count > 1;
+    if (has_other_levels && is_new(runner->last_version, job))
+        in_slot->version = 0;
+    if (!is_new(in_slot->version, job))
+        return (struct traced_mask){.outline = NULL};
+    return runner->plan.graph ? levels_mask(&runner->levels, 0) : runner->levels.output;
 }
 
 static void prepare_stages(struct runner *runner, const struct runner_job *job)
 {
-    struct workspace *workspace = &runner->workspace;
-    if (is_new(&runner->camera_mask, job)) {
-        struct bitmask camera = level_mask(runner->plan.graph, workspace->masks.host, 0);
-        struct bitmask output = output_mask(runner);
-        levels_derive(runner->plan.graph, workspace->masks.host);
-        runner->output_outline = runner->camera_mask.outline;
-        if (output.words != camera.words)
-            outline_trace(&runner->output_outline, &output);
-        worklist_set_masks(&workspace->list, &camera, &runner->camera_mask.outline, &output,
-                           &runner->output_outline);
-        runner->camera_mask.version = job->mask_version;
+    if (is_new(runner->slots[job->slot.index].version, job))
+        levels_derive(&runner->levels);
+    if (!runner->patchwork) {
+        if (is_new(runner->last_version, job))
+            worklist_set_masks(&runner->workspace.list, &runner->levels);
+        worklist_prepare(&runner->workspace.list, job->slot.index);
     }
-    worklist_prepare(&workspace->list, job->slot.index);
+    runner->last_version = job->mask_version;
     runner->is_busy = true;
 }
 
@@ -122,22 +125,18 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
     const struct format *format = runner->plan.output.shape.format;
     if (runner->plan.graph)
         prepare_stages(runner, job);
-    else if (is_new(in_slot, job))
-        bitmask_widen(&mask, format->group_width, format->group_height);
+    else if (is_new(in_slot->version, job))
+        outline_widen(&mask, &in_slot->outline, format->group_width, format->group_height);
     struct job work = {job->input,        job->slot.device_mask,   &in_slot->outline,
-                       job->mask_version, job->slot.device_pixels, job->slot.index};
+                       job->mask_version, job->slot.device_pixels, job->slot.index,
+                       mask};
     if (!runner->class->submit(job->queue, job->stream, runner->program, &work, error))
         return false;
 
     /* The rest is done while the GPU works. */
-    if (is_new(in_slot, job)) {
-        if (runner->plan.graph) {
-            struct bitmask output = output_mask(runner);
-            outline_copy(&mask, &in_slot->outline, &output, &runner->output_outline);
-        }
+    if (is_new(in_slot->version, job))
         in_slot->coverage = outline_coverage(&in_slot->outline, &mask);
-        in_slot->version = job->mask_version;
-    }
+    in_slot->version = job->mask_version;
     *coverage = in_slot->coverage;
     return true;
 }
@@ -147,7 +146,7 @@ bool runner_collect(struct runner *runner, const struct runner_job *job, struct 
 {
     if (!runner->engine->wait(job->queue, job->stream, bytes, error))
         return false;
-    if (runner->plan.graph)
+    if (runner->workspace.graph)
         workspace_report(&runner->workspace, results);
     runner->is_busy = false;
     return true;

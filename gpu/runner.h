@@ -4,6 +4,7 @@
 
 #include "core/results.h"
 #include "gpu/engine.h"
+#include "gpu/graph/levels.h"
 
 struct runner;
 
@@ -13,12 +14,6 @@ struct runner_slot {
     struct bitmask mask;
     const uint8_t *device_mask;
     uint8_t *device_pixels;
-};
-
-/* Where a frame's mask is drawn, at the camera's size. */
-struct canvas {
-    struct bitmask mask;     /* its words are NULL if that version is there already */
-    struct outline *outline; /* of what it holds; whoever draws keeps it true */
 };
 
 struct runner_job {
@@ -39,7 +34,9 @@ const struct plan *runner_plan(const struct runner *runner);
 /* A staged plan has one job in flight at a time. */
 bool runner_is_free(const struct runner *runner);
 
-struct canvas runner_canvas(struct runner *runner, const struct runner_job *job);
+/* Where the job's mask is to be drawn, at the camera's size. Its words are NULL if that version is
+ * there already. Call it for every job. */
+struct traced_mask runner_canvas(struct runner *runner, const struct runner_job *job);
 
 /* After the canvas is drawn. Gives the share of the output that its mask covers. */
 bool runner_submit(struct runner *runner, const struct runner_job *job, double *coverage,

@@ -69,8 +69,7 @@ static void *create(const struct plan *plan, struct program_options options, str
         next += workspace_image_bytes(workspace, index);
     }
     program->covered_row = next;
-    for (int index = 0; index < graph->stage_count; index++)
-        program->stages[index] = schedule_bind(workspace->schedule, graph, index, addresses);
+    schedule_bind(workspace->schedule, graph, addresses, program->stages);
     return program;
 }
 
@@ -141,7 +140,8 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     (void)error;
     struct program *program = own;
     const struct worklist *list = &program->workspace->list;
-    struct stage_frame frame = {job->input, job->output, program->workspace->masks.host,
+    struct stage_frame frame = {job->input, job->output, program->workspace->levels->earlier.host,
+ job->mask,
                                 program->frames++};
     point_at_frame(program, job->input);
     for (const struct task *task = list->tasks; task < list->tasks + list->count; task++) {

@@ -110,7 +110,8 @@ static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct err
 static bool warm_kernels(struct error *error)
 {
     struct queue *queue = queue_create(1, error);
-    bool good = queue && point_program_warm(queue, error) && staged_program_warm(queue, error);
+    bool good = queue && point_program_warm(queue, error) && staged_program_warm(queue, error) &&
+ patched_program_warm(queue, error);
     queue_destroy(queue);
     return good;
 }
@@ -141,6 +142,7 @@ const struct engine cuda_engine = {
     .queue_destroy = queue_destroy,
     .point = &cuda_point_program,
     .staged = &cuda_staged_program,
+    .patched = &cuda_patched_program,
     .tiling = &tiling,
     .wait = wait,
     .is_done = is_done,

@@ -10,6 +10,7 @@
 
 #include "core/outline.h"
 #include "gpu/cuda/device_cover.h"
+#include "gpu/cuda/report.h"
 #include "gpu/plan.h"
 #include "gpu/stale.h"
 
@@ -28,13 +29,6 @@ enum {
     POINT_THREADS = 512,
     POINT_MOVERS = 32,
     PREFETCH_DEPTH = 2, /* loads that a mover has in flight while it works on an earlier one */
-};
-
-/* A report is one word, so that it arrives whole: the blocks that finished, and the runs that
- * they loaded and stored. It is 0 until the job is complete. */
-enum {
-    REPORT_RUN_BITS = 26,
-    REPORT_BLOCKS_SHIFT = 2 * REPORT_RUN_BITS
 };
 
 struct strip_address {

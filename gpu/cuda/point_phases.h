@@ -351,20 +351,10 @@ PORTABLE void point_move(struct point_thread self, enum sample_type type, bool p
     }
 }
 
-/* The last block to finish tells the host, which sees that sooner than it would an event. */
 PORTABLE void point_report(struct point_thread self)
 {
     const struct point_launch *launch = self.launch;
-    if (self.index != 0)
-        return;
-    unsigned long long share = 1ull << REPORT_BLOCKS_SHIFT |
-                               (unsigned long long)self.block->runs_loaded << REPORT_RUN_BITS |
-                               self.block->runs_stored;
-    fence_device();
-    unsigned long long total = atomic_add_wide(launch->tally, share) + share;
-    if (total >> REPORT_BLOCKS_SHIFT != launch->blocks)
-        return;
-    *launch->tally = 0;
-    fence_system();
-    *(volatile unsigned long long *)launch->report = total;
+    if (self.index == 0)
+        report_block(launch->tally, launch->report, launch->blocks, self.block->runs_loaded,
+                     self.block->runs_stored);
 }

@@ -77,6 +77,14 @@ PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, bool acquir
     return true;
 }
 
+/* For a wait that only saves time, and so must not be able to deadlock. The counter may wrap. */
+PORTABLE void counter_wait_briefly(const uint32_t *counter, uint32_t least)
+{
+    for (int turn = 0; turn < 400 && (int32_t)(*(const volatile uint32_t *)counter - least) < 0;
+         turn++)
+        __nanosleep(20);
+}
+
 PORTABLE void fence_device(void)
 {
     asm volatile("fence.acq_rel.gpu;" ::: "memory");
@@ -127,6 +135,12 @@ PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, bool acquir
 {
     (void)acquires;
     return *counter >= least;
+}
+
+PORTABLE void counter_wait_briefly(const uint32_t *counter, uint32_t least)
+{
+    (void)counter;
+    (void)least;
 }
 
 PORTABLE void fence_device(void)

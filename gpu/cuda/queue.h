@@ -1,4 +1,4 @@
-/* The CUDA engine's ring of streams, and what its two kinds of program share. */
+/* The CUDA engine's ring of streams, and what its kinds of program share. */
 #pragma once
 
 #include <stdatomic.h>
@@ -10,7 +10,7 @@
 struct lane {
     cudaStream_t stream;
     cudaEvent_t done;
-    _Atomic unsigned long long *report; /* 0 until the job is complete; see point_launch.h */
+    _Atomic unsigned long long *report; /* 0 until the job is complete; see report.h */
     unsigned long long *device_report;
     unsigned long long *tally;    /* on the device */
     struct bus_bytes known_bytes; /* besides those in the report */
@@ -21,11 +21,13 @@ struct lane *queue_begin(void *queue, unsigned stream);
 
 extern const struct program_class cuda_point_program;
 extern const struct program_class cuda_staged_program;
+extern const struct program_class cuda_patched_program;
 
 /* Kernels load on first use, which would otherwise delay a frame. These launch each with nothing to
  * do but report, which also proves that this build has code for the GPU. */
 bool point_program_warm(void *queue, struct error *error);
 bool staged_program_warm(void *queue, struct error *error);
+bool patched_program_warm(void *queue, struct error *error);
 
 /* A cover on the device, with a copy of its colours for each job that may be in flight. */
 struct resident_cover {

@@ -28,7 +28,7 @@ run_task(const staged_launch &launch, const bound_stage &stage, task task, uint8
     switch (stage.kind) {
         ROW_STAGES(ROW_CASE)
     case STAGE_fetch:
-        fetch_row(&work, &launch.cover, y);
+        fetch_row(&work, &launch.cover, y, launch.frame.input + row_offset(&work, y), false);
         break;
     default:
         store_row(&work, y);

@@ -1,12 +1,11 @@
 /* Graphs on the GPU; see staged_launch.h. */
 #include <stdlib.h>
 
-#include "gpu/cuda/queue.h"
+#include "gpu/cuda/resident.h"
 #include "gpu/cuda/staged_launch.h"
 #include "gpu/graph/workspace.h"
 
 #define FETCHES_IN_FLIGHT 64
-#define MOST_TASKS_IN_PLACE 1000
 
 struct program {
     struct staged_launch launch;
@@ -14,11 +13,9 @@ struct program {
     struct resident_cover cover;
     uint8_t *images[MAX_IMAGES];
     uint32_t *counters; /* two sets, taken in turn */
-    uint8_t *list;      /* the worklist's block, on the device */
-    uint64_t list_edition;
-    uint64_t last_edition; /* of the last job */
-    uint8_t *masks;        /* on the device: the last that had a version */
-    uint64_t masks_version;
+    struct resident_block list;
+    struct resident_block earlier_masks;
+    struct resident_block output_mask;
 };
 
 static void destroy(void *own)
@@ -31,8 +28,9 @@ static void destroy(void *own)
     cudaFree((void *)program->launch.stages);
     cudaFree((void *)program->launch.waits);
     cudaFree(program->counters);
-    cudaFree(program->list);
-    cudaFree(program->masks);
+    cudaFree(program->list.copy);
+    cudaFree(program->earlier_masks.copy);
+    cudaFree(program->output_mask.copy);
     resident_cover_finish(&program->cover);
     free(program);
 }
@@ -42,12 +40,10 @@ static bool create_images(struct program *program, struct error *error)
     const struct workspace *workspace = program->workspace;
     for (int index = 0; index < workspace->graph->image_count; index++) {
         const struct image *image = &workspace->graph->images[index];
-        size_t bytes = workspace_image_bytes(workspace, index);
-        if (image->role == IMAGE_FOUND)
-            program->images[index] = workspace->found[index].device;
-        else
-            program->images[index] = image->data ? device_copy(image->data, bytes, 0, error)
-                                                 : device_filled(bytes, 0, error);
+        program->images[index] =
+            image->role == IMAGE_FOUND
+                ? workspace->found[index].device
+                : resident_image(image, workspace_image_bytes(workspace, index), error);
         if (!program->images[index])
             return false;
     }
@@ -62,17 +58,16 @@ static bool create_tables(struct program *program, struct error *error)
     struct bound_stage *stages = allocate(workspace->graph->stage_count, sizeof *stages, error);
     if (!stages)
         return false;
-    for (int index = 0; index < workspace->graph->stage_count; index++)
-        stages[index] = schedule_bind(schedule, workspace->graph, index, program->images);
+    schedule_bind(schedule, workspace->graph, program->images, stages);
     launch->stages = device_copy(stages, workspace->graph->stage_count * sizeof *stages, 0, error);
     free(stages);
     launch->waits =
         device_copy(schedule->waits, schedule->segment_count * sizeof *schedule->waits, 0, error);
     program->counters =
         device_filled(2 * staged_counter_words(launch) * sizeof(uint32_t), 0, error);
-    program->list = device_filled(workspace->list.memory.size, 0, error);
-    program->masks = device_filled(workspace->graph->mask_bytes, 0, error);
-    return launch->stages && launch->waits && program->counters && program->list && program->masks;
+    return launch->stages && launch->waits && program->counters &&
+           resident_block_init(&program->list, workspace->list.memory.size, error) &&
+           resident_block_init(&program->earlier_masks, graph_mask_bytes(workspace->graph), error);
 }
 
 static void *create(const struct plan *plan, struct program_options options, struct error *error)
@@ -85,47 +80,38 @@ static void *create(const struct plan *plan, struct program_options options, str
     program->launch.scratch_bytes = (uint32_t)options.workspace->schedule->scratch_bytes;
     program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
     if (create_images(program, error) && create_tables(program, error) &&
+        resident_block_init(&program->output_mask, bitmask_bytes(plan->output.shape.width, plan->output.shape.height), error) &&
         resident_cover_init(&program->cover, plan->cover, 1, error))
         return program;
     destroy(program);
     return NULL;
 }
 
-static cudaError_t send(void *to, const void *from, size_t bytes, struct lane *lane)
-{
-    lane->known_bytes.read += bytes;
-    return cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, lane->stream);
-}
-
-/* A mask that will be used again goes to the device whole. Of any other, the stages read only the
- * parts that they need, where it lies. */
 static cudaError_t place_masks(struct program *program, const struct job *job, struct lane *lane)
 {
-    const struct workspace *workspace = program->workspace;
-    program->launch.frame.masks = job->mask_version != 0 ? program->masks : workspace->masks.device;
-    if (job->mask_version == 0 || job->mask_version == program->masks_version)
-        return cudaSuccess;
-    program->masks_version = job->mask_version;
-    return send(program->masks, workspace->masks.host, workspace->graph->mask_bytes, lane);
+    struct stage_frame *frame = &program->launch.frame;
+    struct mapping earlier = program->workspace->levels->earlier;
+    earlier.size = graph_mask_bytes(program->workspace->graph);
+    cudaError_t status = resident_mask_place(&program->output_mask, job, lane, &frame->output_mask);
+    if (status != cudaSuccess)
+        return status;
+    return resident_block_place(&program->earlier_masks, earlier, job->mask_version, lane,
+                                &frame->earlier_masks);
 }
 
-/* A short list that has just changed is read where it lies, which is quicker than sending it. */
 static cudaError_t place_list(struct program *program, struct lane *lane)
 {
     const struct worklist *list = &program->workspace->list;
-    size_t bytes = worklist_bytes(list, list->count);
-    bool stays = list->edition != program->last_edition && list->count <= MOST_TASKS_IN_PLACE;
-    const uint8_t *block = stays ? list->memory.device : program->list;
-    program->last_edition = list->edition;
+    struct mapping used = {list->memory.host, list->memory.device,
+                           worklist_bytes(list, list->count)};
+    const uint8_t *block = NULL;
+    cudaError_t status = resident_list_place(&program->list, used, list->edition, lane, &block);
     program->launch.totals = (const uint32_t *)block;
     program->launch.tasks = (const struct task *)(block + worklist_bytes(list, 0));
     program->launch.task_count = (uint32_t)list->count;
-    lane->known_bytes.read += list->bytes_fetched + (stays ? bytes : 0);
+    lane->known_bytes.read += list->bytes_fetched;
     lane->known_bytes.written += list->bytes_stored;
-    if (stays || list->edition == program->list_edition)
-        return cudaSuccess;
-    program->list_edition = list->edition;
-    return send(program->list, list->memory.host, bytes, lane);
+    return status;
 }
 
 static struct staged_counters *counters_of(const struct program *program, uint64_t frame)

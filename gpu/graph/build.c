@@ -154,10 +154,13 @@ static void add_level(struct builder *builder, struct level level)
     level.height = shape->height;
     level.group_width = shape->format->group_width;
     level.group_height = shape->format->group_height;
-    level.offset = graph->mask_bytes;
+    if (graph->level_count > 0) {
+        const struct level *before = &graph->levels[graph->level_count - 1];
+        /* A fold reads one word past a row. */
+        level.offset =
+            before->offset + round_up(bitmask_bytes(before->width, before->height) + 4, RUN_BYTES);
+    }
     graph->levels[graph->level_count++] = level;
-    /* A fold reads one word past a row. */
-    graph->mask_bytes += round_up(bitmask_bytes(level.width, level.height) + 4, RUN_BYTES);
 }
 
 void picture_reshape(struct builder *builder, struct image_shape shape, struct axis x,
@@ -166,12 +169,12 @@ void picture_reshape(struct builder *builder, struct image_shape shape, struct a
     const struct image_shape before = builder->picture.shape;
     const struct format *format = shape.format;
     bool moves = x.from != x.to || y.from != y.to || shape.width != before.width ||
-                 shape.height != before.height;
+                 shape.height != before.height || x.first > 0 || y.first > 0;
     builder->picture.shape = shape;
     if (builder->is_background || (!moves && format->group_width <= before.format->group_width &&
                                    format->group_height <= before.format->group_height))
         return;
-    add_level(builder, (struct level){.axis = {x, y}});
+    add_level(builder, (struct level){.axis = {x, y}, .moves = moves});
     /* A pixel joins the mask for any part of it, and then its group; chroma may lag by another. */
     const struct placement *placement =
         &build_image(builder, builder->picture.channel[0])->placement;

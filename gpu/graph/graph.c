@@ -80,3 +80,30 @@ void graph_find_needs(struct graph *graph)
                 pass_need_on(graph, stage, &stage->inputs[index]);
     }
 }
+
+uint32_t stage_array_bytes(const struct stage *stage, int columns)
+{
+    int halo = stage->input_count > 0 ? stage->inputs[0].axis[0].halo : 0;
+    return round_up((size_t)(columns + 2 * halo + STRETCH) * stage->element_bytes, 32);
+}
+
+struct bound_stage stage_bind(const struct graph *graph, const struct stage *stage, int columns,
+                              const struct view *views)
+{
+    const struct level *level = &graph->levels[stage->level];
+    bool is_output = stage->level + 1 == graph->level_count;
+    struct bound_stage bound = {
+        .kind = stage->kind,
+        .full_scale = stage->full_scale,
+        .array_bytes = stage_array_bytes(stage, columns),
+        .arrays = (uint32_t)stage->arrays,
+        .mask = {is_output ? 0 : level->offset, bitmask_bytes(level->width, 1),
+                 stage->mask_shift[0], stage->mask_shift[1], is_output},
+        .args = stage->args,
+    };
+    for (int index = 0; index < stage->input_count; index++)
+        bound.in[index] = views[stage->inputs[index].image];
+    for (int index = 0; index < stage->output_count; index++)
+        bound.out[index] = views[stage->outputs[index]];
+    return bound;
+}

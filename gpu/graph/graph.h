@@ -88,8 +88,9 @@ struct level {
     uint32_t width, height;
     uint32_t group_width, group_height;
     struct axis axis[2];
+    bool moves; /* its pixels are not those of the one before */
     bool is_folded;
-    size_t offset; /* in the block of all the masks */
+    size_t offset; /* in the block of the masks before the last */
 };
 
 /* What an op has to say after each frame. */
@@ -110,7 +111,6 @@ struct graph {
     struct level levels[MAX_LEVELS];
     struct report reports[MAX_OPS];
     int stage_count, image_count, level_count, report_count;
-    size_t mask_bytes;
     enum outside outside;
     bool remembers; /* results depend on earlier frames */
 };
@@ -130,6 +130,27 @@ static inline bool stage_is_needed(const struct stage *stage)
 /* The rows or columns of the input's producer that some outputs wait for. */
 struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis,
                           struct span outputs);
+
+/* Each of a stage's scratch arrays, for a tile of this width. */
+uint32_t stage_array_bytes(const struct stage *stage, int columns);
+
+/* The stage as an engine runs it, given a view of each image. */
+struct bound_stage stage_bind(const struct graph *graph, const struct stage *stage, int columns,
+                              const struct view *views);
+
+/* Of all the masks but the last. */
+static inline size_t graph_mask_bytes(const struct graph *graph)
+{
+    return graph->levels[graph->level_count - 1].offset;
+}
+
+/* All its rows, at `base`. */
+static inline struct view image_view(const struct image *image, uint8_t *base)
+{
+    struct view view = {base,           image->stride,  image->is_one_row ? 0 : UINT32_MAX,
+                        image->size[0], image->size[1], image->type};
+    return view;
+}
 
 static inline size_t image_bytes(const struct image *image)
 {

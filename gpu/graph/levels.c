@@ -2,42 +2,85 @@
 
 #include <string.h>
 
-/* A pixel is set when any that it covers is. */
-static void map_row(uint64_t *row, uint32_t width, const uint64_t *source, uint32_t source_width,
-                    const struct axis *axis)
+bool levels_init(struct levels *levels, const struct graph *graph,
+                 const struct allocator *allocator, struct error *error)
 {
-    int64_t count = (axis->end ? axis->end : (int)width) - axis->first;
-    uint32_t left = 0;
-    uint32_t right = (uint32_t)axis->offset;
-    while (bits_next_run(source, source_width, &left, &right)) {
-        int64_t begin = ((int64_t)left - axis->offset) * axis->to / axis->from;
-        int64_t end = (((int64_t)right - axis->offset) * axis->to + axis->from - 1) / axis->from;
-        bits_set(row, (uint32_t)(axis->first + MIN(begin, count)),
-                 (uint32_t)(axis->first + MIN(end, count)));
-    }
+    *levels = (struct levels){graph, allocator};
+    for (int index = 0; index < graph->level_count; index++)
+        outline_fill(&levels->outlines[index], graph->levels[index].width,
+                     graph->levels[index].height);
+    return graph->level_count == 1 ||
+           allocator->allocate(&levels->earlier, graph_mask_bytes(graph), error);
 }
 
-VECTORISED static void map_mask(struct bitmask *mask, const struct bitmask *source,
-                                const struct level *level)
+void levels_finish(struct levels *levels)
+{
+    if (levels->allocator)
+        levels->allocator->release(&levels->earlier);
+}
+
+struct traced_mask levels_mask(struct levels *levels, int index)
+{
+    const struct level *level = &levels->graph->levels[index];
+    if (index + 1 == levels->graph->level_count)
+        return levels->output;
+    return (struct traced_mask){
+        bitmask_view(levels->earlier.host + level->offset, level->width, level->height),
+        &levels->outlines[index]};
+}
+
+/* From the first of some columns of an outline to the last. */
+static struct span outline_pixels(uint64_t columns)
+{
+    return (struct span){__builtin_ctzll(columns) * OUTLINE_COLUMN_PIXELS,
+                         (64 - __builtin_clzll(columns)) * OUTLINE_COLUMN_PIXELS};
+}
+
+/* A pixel is set when any that it covers is. Returns the outline's columns that it set bits in. */
+static uint64_t map_row(uint64_t *row, uint32_t width, const uint64_t *source, struct span within,
+                        const struct axis *axis)
+{
+    const uint32_t count = (uint32_t)((axis->end ? axis->end : (int)width) - axis->first);
+    const uint32_t offset = (uint32_t)axis->offset;
+    uint64_t columns = 0;
+    uint32_t left = 0;
+    uint32_t right = MAX(offset, (uint32_t)within.begin);
+    while (bits_next_run(source, (uint32_t)within.end, &left, &right)) {
+        uint32_t begin = axis->first + MIN((left - offset) * axis->to / axis->from, count);
+        uint32_t end =
+            axis->first + MIN(((right - offset) * axis->to + axis->from - 1) / axis->from, count);
+        if (begin >= end)
+            continue;
+        bits_set(row, begin, end);
+        columns |= UINT64_MAX << begin / OUTLINE_COLUMN_PIXELS &
+                   UINT64_MAX >> (63 - (end - 1) / OUTLINE_COLUMN_PIXELS);
+    }
+    return columns;
+}
+
+static void map_mask(struct traced_mask target, struct traced_mask source,
+                     const struct level *level)
 {
     struct span last = {0, 0};
-    bitmask_clear(mask);
-    for (int y = 0; y < (int)mask->height; y++) {
+    uint64_t columns = 0;
+    outline_clear(&target.mask, target.outline);
+    for (int y = 0; y < (int)target.mask.height; y++) {
         struct span rows =
-            axis_sources(&level->axis[1], (struct span){y, y + 1}, (int)source->height);
-        uint64_t *row = bitmask_row(mask, y);
-        if (y > 0 && rows.begin == last.begin && rows.end == last.end) {
-            memcpy(row, row - mask->stride, mask->stride * sizeof *row);
-            continue;
+            axis_sources(&level->axis[1], (struct span){y, y + 1}, (int)source.mask.height);
+        uint64_t *row = bitmask_row(&target.mask, y);
+        if (rows.begin != last.begin || rows.end != last.end) {
+            uint64_t any[IMAGE_MAX_SIDE / 64];
+            columns = outline_gather(&source.mask, source.outline, rows.begin, rows.end, any);
+            if (columns)
+                columns = map_row(row, target.mask.width, any, outline_pixels(columns),
+                                  &level->axis[0]);
+        } else if (columns) {
+            struct span pixels = outline_pixels(columns);
+            memcpy(row + pixels.begin / 64, row - target.mask.stride + pixels.begin / 64,
+                   (size_t)(pixels.end - pixels.begin) / 8);
         }
         last = rows;
-        size_t words = source->stride;
-        uint64_t any[IMAGE_MAX_SIDE / 64];
-        memset(any, 0, words * sizeof *any);
-        for (int from = rows.begin; from < rows.end; from++)
-            for (size_t word = 0; word < words; word++)
-                any[word] |= bitmask_row(source, from)[word];
-        map_row(row, mask->width, any, source->width, &level->axis[0]);
+        target.outline->rows[y >> target.outline->shift] |= columns;
     }
 }
 
@@ -57,16 +100,25 @@ static void fold_mask(struct bitmask *mask, const struct bitmask *source)
     }
 }
 
-void levels_derive(const struct graph *graph, uint8_t *masks)
+static void derive(struct traced_mask target, struct traced_mask source, const struct level *level)
 {
-    for (int index = 0; index < graph->level_count; index++) {
-        const struct level *level = &graph->levels[index];
-        struct bitmask mask = level_mask(graph, masks, index);
-        struct bitmask source = level_mask(graph, masks, MAX(index - 1, 0));
-        if (level->is_folded)
-            fold_mask(&mask, &source);
-        else if (index > 0)
-            map_mask(&mask, &source, level);
-        bitmask_widen(&mask, level->group_width, level->group_height);
+    if (level->is_folded) {
+        fold_mask(&target.mask, &source.mask);
+        outline_trace(target.outline, &target.mask);
+    } else if (level->moves) {
+        map_mask(target, source, level);
+    } else {
+        outline_copy(&target.mask, target.outline, &source.mask, source.outline);
+    }
+}
+
+void levels_derive(struct levels *levels)
+{
+    for (int index = 0; index < levels->graph->level_count; index++) {
+        const struct level *level = &levels->graph->levels[index];
+        struct traced_mask own = levels_mask(levels, index);
+        if (index > 0)
+            derive(own, levels_mask(levels, index - 1), level);
+        outline_widen(&own.mask, own.outline, level->group_width, level->group_height);
     }
 }

@@ -12,15 +12,9 @@ struct sorter {
     int rows_done[MAX_STAGES];
 };
 
-static uint32_t array_bytes(const struct stage *stage, int columns)
-{
-    int halo = stage->input_count > 0 ? stage->inputs[0].axis[0].halo : 0;
-    return round_up((size_t)(columns + 2 * halo + STRETCH) * stage->element_bytes, 32);
-}
-
 static size_t scratch_bytes(const struct stage *stage, int columns)
 {
-    return MAX((size_t)CREW_ROWS * stage->arrays * array_bytes(stage, columns),
+    return MAX((size_t)CREW_ROWS * stage->arrays * stage_array_bytes(stage, columns),
                (size_t)stage->tile_bytes);
 }
 
@@ -37,7 +31,6 @@ static struct stage_tiles size_tiles(const struct stage *stage, const struct til
         tiles.columns /= 2;
     if (stage->tile_columns > 0)
         tiles.columns = tiles.alignment = stage->tile_columns;
-    tiles.array_bytes = array_bytes(stage, tiles.columns);
     return tiles;
 }
 
@@ -166,33 +159,16 @@ void schedule_destroy(struct schedule *schedule)
     free(schedule);
 }
 
-static struct view bind_image(const struct schedule *schedule, const struct graph *graph, int index,
-                              uint8_t *const *addresses)
+void schedule_bind(const struct schedule *schedule, const struct graph *graph,
+                   uint8_t *const *addresses, struct bound_stage *stages)
 {
-    const struct image *image = &graph->images[index];
-    uint32_t rows = schedule->image_rows[index];
-    return (struct view){
-        addresses[index], image->stride,  rows < (uint32_t)image->size[1] ? rows - 1 : UINT32_MAX,
-        image->size[0],   image->size[1], image->type};
-}
-
-struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph,
-                                 int stage, uint8_t *const *addresses)
-{
-    const struct stage *planned = &graph->stages[stage];
-    const struct level *level = &graph->levels[planned->level];
-    struct bound_stage bound = {
-        .kind = planned->kind,
-        .full_scale = planned->full_scale,
-        .array_bytes = schedule->tiles[stage].array_bytes,
-        .arrays = (uint32_t)planned->arrays,
-        .mask = {level->offset, bitmask_bytes(level->width, 1), planned->mask_shift[0],
-                 planned->mask_shift[1]},
-        .args = planned->args,
-    };
-    for (int index = 0; index < planned->input_count; index++)
-        bound.in[index] = bind_image(schedule, graph, planned->inputs[index].image, addresses);
-    for (int index = 0; index < planned->output_count; index++)
-        bound.out[index] = bind_image(schedule, graph, planned->outputs[index], addresses);
-    return bound;
+    struct view views[MAX_IMAGES];
+    for (int index = 0; index < graph->image_count; index++) {
+        views[index] = image_view(&graph->images[index], addresses[index]);
+        if (schedule->image_rows[index] < (uint32_t)views[index].height)
+            views[index].row_mask = schedule->image_rows[index] - 1;
+    }
+    for (int index = 0; index < graph->stage_count; index++)
+        stages[index] =
+            stage_bind(graph, &graph->stages[index], schedule->tiles[index].columns, views);
 }

@@ -29,7 +29,6 @@ struct segment {
 struct stage_tiles {
     int columns;
     int alignment;
-    uint32_t array_bytes;
     uint32_t first_segment;
 };
 
@@ -48,6 +47,6 @@ struct schedule *schedule_create(const struct graph *graph, const struct tiling 
                                  struct error *error);
 void schedule_destroy(struct schedule *schedule);
 
-/* Fills in the stage's addresses, given each image's. */
-struct bound_stage schedule_bind(const struct schedule *schedule, const struct graph *graph,
-                                 int stage, uint8_t *const *addresses);
+/* Fills in each stage, given each image's address. */
+void schedule_bind(const struct schedule *schedule, const struct graph *graph,
+                   uint8_t *const *addresses, struct bound_stage *stages);

@@ -18,12 +18,6 @@ struct demand {
     double reach[2];
 };
 
-static bool cells_init(struct bitmask *cells, const struct level *level, struct error *error)
-{
-    return bitmask_init(cells, divide_up(level->width, CELL_WIDTH),
-                        divide_up(level->height, CELL_HEIGHT), error);
-}
-
 bool worklist_init(struct worklist *list, const struct graph *graph,
                    const struct schedule *schedule, uint32_t slots,
                    const struct allocator *allocator, struct error *error)
@@ -31,71 +25,54 @@ bool worklist_init(struct worklist *list, const struct graph *graph,
     const struct level *output = &graph->levels[graph->level_count - 1];
     size_t totals_bytes = round_up(schedule->segment_count * sizeof(uint32_t), sizeof(struct task));
     *list = (struct worklist){.graph = graph, .schedule = schedule, .allocator = allocator};
-    list->stale_cells = allocate(slots, sizeof *list->stale_cells, error);
-    if (!list->stale_cells ||
-        !allocator->allocate(&list->memory,
+    if (!allocator->allocate(&list->memory,
                              totals_bytes + schedule->most_tasks * sizeof(struct task), error))
         return false;
     list->totals = memset(list->memory.host, 0, totals_bytes);
     list->tasks = (struct task *)(list->memory.host + totals_bytes);
-    for (; list->slots < slots; list->slots++) {
-        if (!cells_init(&list->stale_cells[list->slots], output, error))
-            return false;
-        bitmask_fill(&list->stale_cells[list->slots]);
-    }
-    return cells_init(&list->camera_cells, &graph->levels[0], error) &&
-           cells_init(&list->output_cells, output, error) &&
-           cells_init(&list->stored_cells, output, error);
+    return bitmask_init(&list->camera_cells, divide_up(graph->levels[0].width, CELL_WIDTH),
+                        divide_up(graph->levels[0].height, CELL_HEIGHT), error) &&
+           stale_cells_init(&list->output_cells, divide_up(output->width, CELL_WIDTH),
+                            divide_up(output->height, CELL_HEIGHT), graph->outside, slots, error);
 }
 
 void worklist_finish(struct worklist *list)
 {
     if (list->allocator)
         list->allocator->release(&list->memory);
-    for (uint32_t slot = 0; slot < list->slots; slot++)
-        bitmask_finish(&list->stale_cells[slot]);
-    free(list->stale_cells);
     bitmask_finish(&list->camera_cells);
-    bitmask_finish(&list->output_cells);
-    bitmask_finish(&list->stored_cells);
+    stale_cells_finish(&list->output_cells);
 }
 
-VECTORISED static void find_cells(struct bitmask *cells, const struct bitmask *mask,
-                                  const struct outline *outline)
+VECTORISED static void find_cells(struct bitmask *cells, struct traced_mask traced)
 {
     enum {
         COLUMN_CELLS = OUTLINE_COLUMN_PIXELS / CELL_WIDTH
     };
-    typedef uint32_t cell_bits __attribute__((may_alias));
     bitmask_clear(cells);
     for (uint32_t row = 0; row < cells->height; row++) {
-        uint32_t top = row * CELL_HEIGHT;
-        uint32_t bottom = MIN(top + CELL_HEIGHT, mask->height);
-        uint64_t columns = 0;
-        for (uint32_t y = top; y < bottom; y += 2)
-            columns |= outline_row(outline, y);
+        uint64_t any[IMAGE_MAX_SIDE / 64];
+        uint32_t bottom = MIN((row + 1) * CELL_HEIGHT, traced.mask.height);
+        uint64_t columns =
+            outline_gather(&traced.mask, traced.outline, row * CELL_HEIGHT, bottom, any);
         for (; columns; columns &= columns - 1) {
             size_t column = (size_t)__builtin_ctzll(columns);
-            uint32_t any[COLUMN_CELLS] = {0};
-            for (uint32_t y = top; y < bottom; y++)
-                for (size_t cell = 0; cell < COLUMN_CELLS; cell++)
-                    any[cell] |=
-                        ((const cell_bits *)bitmask_row(mask, y))[column * COLUMN_CELLS + cell];
+            unsigned bits = 0;
             for (size_t cell = 0; cell < COLUMN_CELLS; cell++)
-                ((uint8_t *)bitmask_row(cells, row))[column] |= (uint8_t)((any[cell] != 0) << cell);
+                bits |= (unsigned)(((const uint32_t *)any)[column * COLUMN_CELLS + cell] != 0)
+                        << cell;
+            ((uint8_t *)bitmask_row(cells, row))[column] = (uint8_t)bits;
         }
     }
 }
 
-void worklist_set_masks(struct worklist *list, const struct bitmask *camera,
-                        const struct outline *camera_outline, const struct bitmask *output,
-                        const struct outline *output_outline)
+void worklist_set_masks(struct worklist *list, struct levels *levels)
 {
-    find_cells(&list->camera_cells, camera, camera_outline);
+    find_cells(&list->camera_cells, levels_mask(levels, 0));
     if (list->graph->level_count == 1)
-        bitmask_copy(&list->output_cells, &list->camera_cells);
+        bitmask_copy(&list->output_cells.masked, &list->camera_cells);
     else
-        find_cells(&list->output_cells, output, output_outline);
+        find_cells(&list->output_cells.masked, levels->output);
     list->is_outdated = true;
 }
 
@@ -103,7 +80,7 @@ static struct demand demand_of(const struct worklist *list, const struct stage *
 {
     if (stage->kind == STAGE_store) {
         const struct plane_format *unit = &stage->args.plane.unit;
-        return (struct demand){&list->stored_cells,
+        return (struct demand){&list->output_cells.stored,
                                {.pitch = {unit->unit_width, unit->unit_height}}};
     }
     return (struct demand){isinf(stage->reach[0]) ? NULL : &list->camera_cells,
@@ -183,28 +160,9 @@ static void add_segment(struct worklist *list, const struct segment *segment, ui
     add_tasks(list, segment, pending, fetches);
 }
 
-/* The rule of gpu/stale.h, on whole words. Returns whether other cells are to be stored than last.
- */
-static bool advance_stale(struct worklist *list, uint32_t slot)
-{
-    enum outside outside = list->graph->outside;
-    struct bitmask *stale = &list->stale_cells[slot];
-    bitmask_combine(stale, &list->output_cells, COMBINE_OR);
-    bool differs = memcmp(stale->words, list->stored_cells.words,
-                          bitmask_bytes(stale->width, stale->height)) != 0;
-    bitmask_copy(&list->stored_cells, stale);
-    for (uint32_t other = 0; outside == OUTSIDE_HOLD && other < list->slots; other++)
-        bitmask_combine(&list->stale_cells[other], &list->output_cells, COMBINE_OR);
-    if (outside == OUTSIDE_HOLD)
-        bitmask_clear(stale);
-    else if (outside == OUTSIDE_CLEAR)
-        bitmask_copy(stale, &list->output_cells);
-    return differs;
-}
-
 VECTORISED void worklist_prepare(struct worklist *list, uint32_t slot)
 {
-    if (!advance_stale(list, slot) && !list->is_outdated)
+    if (!stale_cells_advance(&list->output_cells, slot) && !list->is_outdated)
         return;
     uint32_t fetches = 0;
     list->count = 0;

@@ -2,8 +2,8 @@
  * The list is kept for as long as neither changes. One thread; updates allocate nothing. */
 #pragma once
 
-#include "core/memory.h"
-#include "core/outline.h"
+#include "gpu/graph/cells.h"
+#include "gpu/graph/levels.h"
 #include "gpu/graph/schedule.h"
 
 struct worklist {
@@ -21,12 +21,8 @@ struct worklist {
     uint64_t bytes_fetched;
     uint64_t bytes_stored;
 
-    /* Masks made coarse: a bit for each cell that has any. */
-    struct bitmask camera_cells;
-    struct bitmask output_cells;
-    struct bitmask stored_cells; /* what the list's stores cover */
-    struct bitmask *stale_cells; /* by slot */
-    uint32_t slots;
+    struct bitmask camera_cells; /* a bit for each that has any of the camera's mask */
+    struct stale_cells output_cells;
     bool is_outdated;
 };
 
@@ -37,9 +33,7 @@ bool worklist_init(struct worklist *list, const struct graph *graph,
 void worklist_finish(struct worklist *list);
 
 /* After the masks have changed. */
-void worklist_set_masks(struct worklist *list, const struct bitmask *camera,
-                        const struct outline *camera_outline, const struct bitmask *output,
-                        const struct outline *output_outline);
+void worklist_set_masks(struct worklist *list, struct levels *levels);
 
 /* Brings the list up to date for a job that writes this slot. */
 void worklist_prepare(struct worklist *list, uint32_t slot);

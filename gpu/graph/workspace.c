@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/graph/levels.h"
 #include "gpu/ops/op.h"
 
 static bool allocate_zeroed(const struct allocator *allocator, struct mapping *mapping, size_t size,
@@ -12,16 +11,17 @@ static bool allocate_zeroed(const struct allocator *allocator, struct mapping *m
     return allocator->allocate(mapping, size, error) && memset(mapping->host, 0, size);
 }
 
-bool workspace_init(struct workspace *workspace, const struct graph *graph,
-                    const struct tiling *tiling, uint32_t slots, const struct allocator *allocator,
-                    struct error *error)
+bool workspace_init(struct workspace *workspace, struct levels *levels, const struct tiling *tiling,
+                    uint32_t slots, struct error *error)
 {
-    *workspace = (struct workspace){graph, allocator, schedule_create(graph, tiling, error)};
+    const struct graph *graph = levels->graph;
+    const struct allocator *allocator = levels->allocator;
+    *workspace = (struct workspace){graph, allocator, schedule_create(graph, tiling, error),
+                                    .levels = levels};
     workspace->found = allocate(graph->image_count, sizeof *workspace->found, error);
     bool good =
         workspace->schedule && workspace->found &&
-        worklist_init(&workspace->list, graph, workspace->schedule, slots, allocator, error) &&
-        allocate_zeroed(allocator, &workspace->masks, graph->mask_bytes, error);
+        worklist_init(&workspace->list, graph, workspace->schedule, slots, allocator, error);
     for (int index = 0; good && index < graph->image_count; index++)
         good = graph->images[index].role != IMAGE_FOUND ||
                allocate_zeroed(allocator, &workspace->found[index],
@@ -42,7 +42,6 @@ void workspace_finish(struct workspace *workspace)
     for (int index = 0; workspace->found && index < workspace->graph->image_count; index++)
         workspace->allocator->release(&workspace->found[index]);
     free(workspace->found);
-    workspace->allocator->release(&workspace->masks);
     worklist_finish(&workspace->list);
     schedule_destroy(workspace->schedule);
 }
@@ -53,17 +52,11 @@ void workspace_report(struct workspace *workspace, struct results *results)
     for (int index = 0; index < graph->report_count; index++) {
         const struct report *report = &graph->reports[index];
         struct findings findings = {report,
-                                    .mask = level_mask(graph, workspace->masks.host, report->level),
+                                    .mask = levels_mask(workspace->levels, report->level).mask,
                                     .work = workspace->report_work[index]};
-        for (size_t at = 0; at < COUNT_OF(report->found); at++) {
-            const struct image *image = &graph->images[report->found[at]];
-            findings.found[at] = (struct view){workspace->found[report->found[at]].host,
-                                               image->stride,
-                                               UINT32_MAX,
-                                               image->size[0],
-                                               image->size[1],
-                                               image->type};
-        }
+        for (size_t at = 0; at < COUNT_OF(report->found); at++)
+            findings.found[at] = image_view(&graph->images[report->found[at]],
+                                            workspace->found[report->found[at]].host);
         size_t room = 0;
         results_end(results,
                     report->op->report(&findings, results_begin(results, report->key, &room)));

@@ -1,4 +1,4 @@
-/* The host's side of a graph on one engine: its masks, its tasks, and what its stages find.
+/* The host's side of a graph on one engine: its tasks, and what its stages find.
  * It serves one job at a time. */
 #pragma once
 
@@ -10,15 +10,14 @@ struct workspace {
     const struct allocator *allocator;
     struct schedule *schedule;
     struct worklist list;
-    struct mapping masks;
+    struct levels *levels;
     struct mapping *found; /* by image; only those of that role have memory */
     void *report_work[MAX_OPS];
 };
 
 /* Finish it even if this fails. Finishing a zeroed one is harmless. */
-bool workspace_init(struct workspace *workspace, const struct graph *graph,
-                    const struct tiling *tiling, uint32_t slots, const struct allocator *allocator,
-                    struct error *error);
+bool workspace_init(struct workspace *workspace, struct levels *levels, const struct tiling *tiling,
+                    uint32_t slots, struct error *error);
 void workspace_finish(struct workspace *workspace);
 
 /* After a job has finished. */

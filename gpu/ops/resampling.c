@@ -74,6 +74,12 @@ int add_resampling(struct builder *builder, int input, const struct resampling *
             ((float *)image_data(builder, weights, number))[output] = (float)tap.weight;
         }
     }
+    /* The outputs that have no sources still read some, which must be near their neighbours'. */
+    for (int number = 0; number < args.taps; number++) {
+        int32_t *row = image_data(builder, sources, number);
+        for (int output = 0; output < (int)round_up(size[axis], STRETCH); output++)
+            row[output] = row[MIN(MAX(output, args.first), args.end - 1)];
+    }
     struct stage *stage = stage_add(builder, axis == 0 ? STAGE_resample_x : STAGE_resample_y,
                                     size[0], size[1], input, maps[0], maps[1]);
     stage_read(stage, sources, SAME_GRID, SAME_GRID);

@@ -37,7 +37,8 @@ static struct stage *add_window(struct builder *builder, enum stage_kind kind,
     }
     struct stage *stage = stage_over(builder, kind, input, window.radius_x, window.radius_y);
     stage->args.window = window;
-    stage_use_scratch(stage, 3, kind == STAGE_box ? 4 : (int)type);
+    bool has_short_sums = window.greatest_sum > 0 && window.greatest_sum <= UINT16_MAX;
+    stage_use_scratch(stage, 3, kind != STAGE_box ? (int)type : has_short_sums ? 2 : 4);
     return stage;
 }
 

@@ -127,7 +127,7 @@ PORTABLE uint8_t *view_at(const struct view *view, int x, int y)
 {
     uint8_t *address =
         view->base + (size_t)(y & view->row_mask) * view->stride + (size_t)x * view->type;
-#ifdef __CUDACC__
+#if defined(__CUDACC__) && !defined(IMAGES_ARE_SHARED)
     __builtin_assume(__isGlobal(address));
 #endif
     return address;
@@ -223,8 +223,8 @@ PORTABLE struct halo_line halo_line(const struct work *work, int radius)
 PORTABLE const uint32_t *mask_row(const struct work *work, int y)
 {
     const struct mask_view *mask = &work->stage->mask;
-    return (const uint32_t *)(work->frame->masks + mask->offset +
-                              ((size_t)y << mask->shift_y) * mask->stride);
+    const uint8_t *masks = mask->is_output ? work->frame->output_mask : work->frame->earlier_masks;
+    return (const uint32_t *)(masks + mask->offset + ((size_t)y << mask->shift_y) * mask->stride);
 }
 
 /* A bit for each of the 32 samples from `x`, which is a multiple of 32. */

@@ -154,6 +154,12 @@ PORTABLE void choose_row(const struct work *work, int view, int y, uint8_t *chos
     } else {
         CHOOSE(uint32_t)
     }
+    /* At an odd width, the last unit of 4:2:2 has a sample that no stage makes. */
+    if (first + count > work->stage->in[view].width) {
+        row_sync();
+        EACH (once, 1)
+            chosen[count - 1] = chosen[count - 2];
+    }
 }
 
 /* Uses a scratch array for each view. */

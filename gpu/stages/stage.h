@@ -9,13 +9,13 @@
 /* Stages that each engine writes for itself, around pack.h, since they touch the frame's memory. */
 #define BUS_STAGES(X) X(fetch) X(store)
 
-/* Each has a NAME_row(work, y). */
+/* Each has a NAME_row(work, y). The local ones read only nearby, and keep nothing. */
 /* clang-format off */
-#define ROW_STAGES(X) \
-    X(point) X(lookup) X(power) X(flatfield) X(average) X(matrix) X(magnitude) X(demosaic) \
+#define LOCAL_STAGES(X) \
+    X(point) X(lookup) X(power) X(flatfield) X(matrix) X(magnitude) X(demosaic) \
     X(box) X(erode) X(dilate) X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) \
-    X(under_mask) X(ratio) X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean) \
-    X(fold) X(lit) X(drain)
+    X(under_mask) X(ratio) X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean)
+#define ROW_STAGES(X) LOCAL_STAGES(X) X(average) X(fold) X(lit) X(drain)
 /* clang-format on */
 
 /* Each has a NAME_tile(work). */
@@ -25,6 +25,9 @@
 enum stage_kind {
     BUS_STAGES(STAGE_KIND) ROW_STAGES(STAGE_KIND) TILE_STAGES(STAGE_KIND)
 };
+
+/* The kinds before this one are local, or cross the bus. */
+#define FIRST_STAGE_NOT_LOCAL STAGE_average
 
 #define MAX_STAGE_INPUTS 8
 #define MAX_STAGE_OUTPUTS 4
@@ -53,6 +56,7 @@ struct mask_view {
     uint32_t stride;
     uint32_t shift_x;
     uint32_t shift_y;
+    bool is_output;
 };
 
 /* One plane of the camera's frame or of the output. Its stage's columns are units. */
@@ -139,7 +143,8 @@ struct bound_stage {
 struct stage_frame {
     const uint8_t *input;
     uint8_t *output;
-    const uint8_t *masks;
+    const uint8_t *earlier_masks;
+    const uint8_t *output_mask;
     uint64_t number; /* of frames that this plan has run before */
 };
 

@@ -36,7 +36,7 @@ void op_rig_finish(struct op_rig *rig)
     ring_destroy(rig->ring);
 }
 
-static void draw_mask(const struct op_rig *rig, struct canvas *canvas)
+static void draw_mask(const struct op_rig *rig, struct traced_mask *canvas)
 {
     if (!rig->masks) {
         bitmask_fill(&canvas->mask);
@@ -64,7 +64,7 @@ void op_rig_run(struct op_rig *rig, const uint8_t *input)
                              input,
                              {slot->index, slot->mask, slot->device_mask, slot->device_pixels},
                              !rig->mask_moves};
-    struct canvas canvas = runner_canvas(rig->runner, &job);
+    struct traced_mask canvas = runner_canvas(rig->runner, &job);
     if (canvas.mask.words)
         draw_mask(rig, &canvas);
     struct error error;

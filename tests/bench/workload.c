@@ -85,8 +85,9 @@ static void make_masks(struct workload *workload, const struct workload_spec *sp
             for (uint32_t x = 0; x < mask.width; x++)
                 if (random_fraction(random) < spec->coverage)
                     bits_set(bitmask_row(&mask, y), x, x + 1);
-        bitmask_widen(&mask, workload->layout.shape.format->group_width, 1);
         outline_trace(&workload->outlines[index], &mask);
+        outline_widen(&mask, &workload->outlines[index], workload->layout.shape.format->group_width,
+                      1);
         workload->coverage += outline_coverage(&workload->outlines[index], &mask) / WORKLOAD_MASKS;
         for (uint32_t y = 0; y < mask.height; y++)
             for (uint32_t x = 0; x < mask.width; x++)

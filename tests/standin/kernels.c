@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "gpu/cpu/stages.h"
+#include "gpu/cuda/patched_phases.h"
 #include "gpu/cuda/point_phases.h"
 #include "gpu/cuda/staged_phases.h"
 #include "tests/standin/standin.h"
@@ -71,7 +72,7 @@ static void run_task(const struct staged_launch *launch, struct task task)
                         task.bottom,
                         memset(malloc(bytes + 1), 0xff, bytes)};
     for (int y = work.top; stage->kind == STAGE_fetch && y < work.bottom; y++)
-        fetch_row(&work, &launch->cover, y);
+        fetch_row(&work, &launch->cover, y, launch->frame.input + row_offset(&work, y), false);
     for (int y = work.top; stage->kind == STAGE_store && y < work.bottom; y++)
         store_row(&work, y);
     stage_run(&work);
@@ -111,4 +112,47 @@ static void run_staged(const void *argument)
 cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream)
 {
     return standin_launch(stream, run_staged, launch, sizeof *launch);
+}
+
+static void run_patch_stage(struct patcher *self, uint32_t stage)
+{
+    const struct stage_frame frame = patcher_frame(self, stage);
+    struct work work = patcher_work(self, stage, &frame);
+    /* The last warp's, so that a sanitizer sees an overrun. */
+    work.scratch += (size_t)(CREW_ROWS - 1) * work.stage->arrays * work.stage->array_bytes;
+    patcher_count(self, &work);
+    for (int y = work.top; work.stage->kind == STAGE_fetch && y < work.bottom; y++)
+        fetch_row(&work, &self->launch->cover, y, patcher_copy(self, stage, &work, y), true);
+    for (int y = work.top; work.stage->kind == STAGE_store && y < work.bottom; y++)
+        store_row(&work, y);
+    stage_run(&work);
+}
+
+static void run_patched(const void *argument)
+{
+    const struct patched_launch *launch = argument;
+    standin_check_address(launch->report, sizeof *launch->report);
+    if (launch->layout.bytes > 48 << 10)
+        abort();
+    uint8_t *block = malloc(launch->layout.bytes + 1);
+    for (uint32_t first = launch->blocks; first-- > 0;) {
+        struct patcher self = {launch, memset(block, 0xff, launch->layout.bytes)};
+        patcher_begin(&self);
+        for (uint32_t index = first; index < launch->patch_count; index += launch->blocks) {
+            standin_check_address(&launch->patches[index], sizeof self.patch);
+            self.patch = launch->patches[index];
+            patcher_plan(&self, index);
+            patcher_fetch(&self);
+            patcher_note_arrival(&self);
+            for (uint32_t stage = 0; stage < launch->layout.stage_count; stage++)
+                run_patch_stage(&self, stage);
+        }
+        patcher_report(&self);
+    }
+    free(block);
+}
+
+cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream)
+{
+    return standin_launch(stream, run_patched, launch, sizeof *launch);
 }

@@ -227,11 +227,10 @@ TEST(a_frame_may_end_where_its_pages_do)
     trial_finish(&trial);
 }
 
-TEST(a_graph_fetches_only_near_its_mask)
+static struct bus_bytes bytes_for_a_small_mask(const char *ops)
 {
     struct trial trial;
-    start_plain(&trial, "gray8", 2048, 1024,
-                "[{\"op\": \"box\"}, {\"op\": \"median\"}, {\"op\": \"sobel\"}]");
+    start_plain(&trial, "gray8", 2048, 1024, ops);
     for (uint32_t y = 100; y < 108; y++)
         bits_set(bitmask_row(&trial.masks[FIXED_MASK], y), 1030, 1040);
     struct bus_bytes bytes;
@@ -239,10 +238,23 @@ TEST(a_graph_fetches_only_near_its_mask)
         trial_submit(&trial, 0, 0, true);
         bytes = trial_compare(&trial, 0);
     }
+    trial_finish(&trial);
+    return bytes;
+}
+
+#define THREE_WINDOWS "{\"op\": \"box\"}, {\"op\": \"median\"}, {\"op\": \"sobel\"}"
+
+TEST(a_graph_fetches_only_near_its_mask)
+{
     /* Two bands of 8 rows and one run. The halos add a band on each side, and a run on the left. */
+    struct bus_bytes bytes = bytes_for_a_small_mask("[" THREE_WINDOWS ", {\"op\": \"stats\"}]");
     assert_int_equal(bytes.written, 2 * 8 * 64);
     assert_int_equal(bytes.read, 4 * 8 * 2 * 64);
-    trial_finish(&trial);
+
+    /* One patch of 16 rows. The halos add 3 rows and a chunk on each side. */
+    bytes = bytes_for_a_small_mask("[" THREE_WINDOWS "]");
+    assert_int_equal(bytes.written, 16 * 64);
+    assert_int_equal(bytes.read, 22 * 3 * 16 / 64 * 64);
 }
 
 TEST(only_masked_and_stale_runs_cross_the_bus)

@@ -103,7 +103,7 @@ void trial_submit(struct trial *trial, unsigned stream, uint32_t slot, bool uses
                      side->masks[slot].device, side->outputs[slot].device},
             .mask_version = uses_fixed_mask,
         };
-        struct canvas canvas = runner_canvas(side->runner, job);
+        struct traced_mask canvas = runner_canvas(side->runner, job);
         if (canvas.mask.words) {
             bitmask_copy(&canvas.mask, &trial->masks[uses_fixed_mask ? FIXED_MASK : stream]);
             outline_trace(canvas.outline, &canvas.mask);
