@@ -46,7 +46,8 @@ objects = $(patsubst %,$(BUILD)/objects/%.o,$(1))
 
 CLIENT_SOURCES := $(wildcard ipc/client/*.c)
 DAEMON_SOURCES := $(filter-out daemon/main.c,$(wildcard capture/*.c capture/*/*.c gpu/*.c \
-                  gpu/graph/*.c gpu/ops/*.c gpu/cpu/*.c ipc/*.c daemon/*.c)) $(CUDA_SOURCES)
+                  gpu/graph/*.c gpu/ops/*.c gpu/cpu/*.c ipc/*.c daemon/*.c)) $(CUDA_SOURCES) \
+                  $(if $(filter x86_64-%,$(shell $(CC) -dumpmachine)),$(wildcard gpu/cpu/avx512/*.c))
 COMMON := $(BUILD)/objects/common.a
 DAEMON := $(BUILD)/objects/daemon.a $(COMMON)
 KERNELS := $(call objects,$(KERNEL_SOURCES))

@@ -111,7 +111,7 @@ static void prepare_stages(struct runner *runner, const struct runner_job *job)
     if (!runner->patchwork) {
         if (is_new(runner->last_version, job))
             worklist_set_masks(&runner->workspace.list, &runner->levels);
-        worklist_prepare(&runner->workspace.list, job->slot.index);
+        worklist_prepare(&runner->workspace.list, job->slot.index, job->mask_version);
     }
     runner->last_version = job->mask_version;
     runner->is_busy = true;

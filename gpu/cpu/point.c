@@ -2,48 +2,35 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/cells.h"
+#include "gpu/cpu/avx512/avx512.h"
 #include "gpu/cpu/programs.h"
 #include "gpu/cpu/span.h"
-#include "gpu/stale.h"
 
-#define ROWS_AHEAD 6
+#define ROWS_AHEAD 8
 
 struct program {
     struct plan plan;
     struct span_step *steps;    /* MAX_OPS at most for each strip */
-    struct stale_map stale;     /* a place is one mask word of one band */
-    uint32_t words;             /* a band */
+    const struct avx512_functions *avx512; /* NULL unless they can run the pass */
+    struct byte_tables *tables;            /* for those: by strip */
+    struct stale_cells cells;   /* a cell is one mask word of one band */
+    uint64_t mask_version;      /* that the cells are of */
     uint8_t *black[MAX_PLANES]; /* a row of each plane */
     uint8_t *held;              /* under `hold`: the last results, laid out like the output */
     uint8_t *scratch;           /* for cover_row() */
 };
 
-/* Words of one band that are treated alike. */
-enum word_kind {
-    WORD_UNTOUCHED,
-    WORD_OUTSIDE,
-    WORD_MIXED,
-    WORD_INSIDE
-};
-
-struct stretch {
-    enum word_kind kind;
-    uint32_t first;
-    uint32_t end;
-};
-
 /* One row of one strip. */
 struct row {
+    struct byte_row frame;
     const struct point_pass *pass;
     const struct span_step *steps;
-    const uint64_t *mask;
-    const uint8_t *input;   /* NULL if the pass does not read it */
-    const uint8_t *outside; /* what shows outside the mask */
-    uint8_t *output;
+    const struct byte_tables *tables; /* NULL unless those do the work */
     uint8_t *held;
-    size_t bytes;
     size_t unit_bytes;
     size_t unit_width;
+    size_t word_bytes;
     size_t input_ahead, output_ahead; /* bytes to a later row, whose mask is likely the same */
 };
 
@@ -55,7 +42,8 @@ static void program_destroy(void *own)
     for (unsigned plane = 0; plane < MAX_PLANES; plane++)
         free(program->black[plane]);
     free(program->steps);
-    free(program->stale.flags);
+    free(program->tables);
+    stale_cells_finish(&program->cells);
     free(program->held);
     free(program->scratch);
     free(program);
@@ -71,6 +59,50 @@ static bool prepare_steps(struct program *program, struct error *error)
     for (size_t index = 0; index < count; index++)
         span_step_init(&program->steps[index], &pass->steps[index % pass->step_count],
                        &pass->strips[index / pass->step_count].unit);
+    return true;
+}
+
+/* Bytes have so few values that the whole pass is a table for each channel. */
+static void tabulate_strip(const struct program *program, uint32_t strip,
+                           struct byte_tables *tables)
+{
+    const struct point_pass *pass = &program->plan.point;
+    const struct plane_format *unit = &pass->strips[strip].unit;
+    const unsigned samples = unit->unit_samples;
+    uint8_t entries[MAX_CHANNELS + 1][256]; /* by place in the unit; and the values themselves */
+    for (unsigned value = 0; value < 256; value++) {
+        uint8_t input[MAX_CHANNELS];
+        uint8_t output[MAX_CHANNELS];
+        memset(input, (int)value, sizeof input);
+        span_run(pass, program->steps + (size_t)strip * pass->step_count, input, output, samples);
+        for (unsigned place = 0; place < samples; place++)
+            entries[place][value] = output[place];
+        entries[MAX_CHANNELS][value] = (uint8_t)value;
+    }
+    *tables = (struct byte_tables){.word_bytes = (int)(64 * samples / unit->unit_width)};
+    for (int byte = 0; byte < tables->word_bytes; byte++)
+        tables->pixel_of[byte] = (uint8_t)(byte / samples * unit->unit_width);
+    for (unsigned place = 0; place < samples; place++) {
+        if (memcmp(entries[place], entries[MAX_CHANNELS], 256) == 0)
+            continue;
+        int table = 0;
+        while (table < tables->count && memcmp(tables->entries[table], entries[place], 256) != 0)
+            table++;
+        tables->count = MAX(tables->count, table + 1);
+        memcpy(tables->entries[table], entries[place], 256);
+        for (unsigned byte = place; byte < sizeof tables->pixel_of; byte += samples)
+            tables->applies[table][byte / 64] |= (uint64_t)1 << byte % 64;
+    }
+}
+
+static bool prepare_tables(struct program *program, struct error *error)
+{
+    const struct point_pass *pass = &program->plan.point;
+    program->tables = aligned_alloc(64, pass->strip_count * sizeof *program->tables);
+    if (!program->tables)
+        return fail(error, ENOMEM, "out of memory");
+    for (uint32_t strip = 0; strip < pass->strip_count; strip++)
+        tabulate_strip(program, strip, &program->tables[strip]);
     return true;
 }
 
@@ -99,42 +131,17 @@ static void *program_create(const struct plan *plan, struct program_options opti
     if (!program)
         return NULL;
     program->plan = *plan;
-    program->words = divide_up(plan->output.shape.width, 64);
-    program->stale.slots = options.slots;
-    program->stale.places = (size_t)program->words * plan->point.bands;
-    program->stale.flags = allocate(options.slots, program->stale.places, error);
+    if (plan->point.sample == SAMPLE_U8 && !options.without_prefetch)
+        program->avx512 = avx512_functions();
     program->scratch = allocate(plan->output.plane[0].stride, 1, error);
-    if (!program->stale.flags || !program->scratch || !prepare_steps(program, error) ||
-        !prepare_outside(program, error)) {
-        program_destroy(program);
-        return NULL;
-    }
-    memset(program->stale.flags, ALL_STALE, options.slots * program->stale.places);
-    return program;
-}
-
-/* Returns how many stretches have work. */
-static size_t find_stretches(struct program *program, const uint64_t *mask, uint32_t band,
-                             uint32_t slot, struct stretch *stretches)
-{
-    enum outside outside = program->plan.point.outside;
-    size_t first_place = (size_t)band * program->words;
-    const uint8_t *stale = program->stale.flags + slot * program->stale.places + first_place;
-    size_t count = 0;
-    for (uint32_t word = 0; word < program->words; word++) {
-        bool masked = mask[word] != 0;
-        if (outside != OUTSIDE_KEEP &&
-            !stale_advance(&program->stale, slot, first_place + word, outside, stale[word], masked))
-            continue;
-        enum word_kind kind = mask[word] == UINT64_MAX ? WORD_INSIDE : WORD_MIXED;
-        if (!masked)
-            kind = WORD_OUTSIDE;
-        if (count > 0 && stretches[count - 1].kind == kind && stretches[count - 1].end == word)
-            stretches[count - 1].end++;
-        else
-            stretches[count++] = (struct stretch){kind, word, word + 1};
-    }
-    return count;
+    if (program->scratch &&
+        stale_cells_init(&program->cells, divide_up(plan->output.shape.width, 64),
+                         plan->point.bands, plan->point.outside, options.slots, error) &&
+        prepare_steps(program, error) && prepare_outside(program, error) &&
+        (!program->avx512 || prepare_tables(program, error)))
+        return program;
+    program_destroy(program);
+    return NULL;
 }
 
 /* Puts back what shows outside the mask, over the results in bytes [first, end). */
@@ -144,34 +151,47 @@ static void restore_outside(const struct row *row, size_t first, size_t end)
     uint32_t last = end / row->unit_bytes * row->unit_width;
     uint32_t left = 0;
     while (first < end) {
-        bits_next_run(row->mask, last, &left, &right);
+        bits_next_run(row->frame.mask, last, &left, &right);
         size_t gap_end = left / row->unit_width * row->unit_bytes;
-        memcpy(row->output + first, row->outside + first, gap_end - first);
+        memcpy(row->frame.output + first, row->frame.outside + first, gap_end - first);
         first = divide_up(right, row->unit_width) * row->unit_bytes;
     }
 }
 
-static void run_stretch(const struct row *row, struct stretch stretch)
+static void run_spans(const struct row *row, uint32_t first_word, uint32_t end_word)
 {
-    size_t word_bytes = 64 / row->unit_width * row->unit_bytes;
-    size_t first = stretch.first * word_bytes;
-    size_t end = MIN(stretch.end * word_bytes, row->bytes);
-    if (stretch.kind == WORD_OUTSIDE) {
-        memcpy(row->output + first, row->outside + first, end - first);
-        return;
-    }
-    for (size_t at = first; row->input && at < end; at += RUN_BYTES) {
-        __builtin_prefetch(row->input + at + row->input_ahead);
-        __builtin_prefetch(row->output + at + row->output_ahead, 1);
-    }
+    const struct byte_row *frame = &row->frame;
     size_t span_bytes = (size_t)SPAN_SAMPLES * row->pass->sample;
-    for (size_t at = first; at < end; at += span_bytes)
-        span_run(row->pass, row->steps, row->input ? row->input + at : NULL, row->output + at,
-                 MIN(span_bytes, end - at) / row->pass->sample);
-    if (stretch.kind == WORD_MIXED)
-        restore_outside(row, first, end);
+    uint32_t word = first_word;
+    while (word < end_word) {
+        size_t first = word * row->word_bytes;
+        bool is_masked = frame->mask[word] != 0;
+        while (word < end_word && (frame->mask[word] != 0) == is_masked)
+            word++;
+        size_t end = MIN(word * row->word_bytes, frame->bytes);
+        for (size_t at = first; is_masked && at < end; at += span_bytes)
+            span_run(row->pass, row->steps, frame->input ? frame->input + at : NULL,
+                     frame->output + at, MIN(span_bytes, end - at) / row->pass->sample);
+    }
+    restore_outside(row, first_word * row->word_bytes,
+                    MIN(end_word * row->word_bytes, frame->bytes));
+}
+
+static void run_words(const struct program *program, const struct row *row, uint32_t first_word,
+                      uint32_t end_word)
+{
+    size_t first = first_word * row->word_bytes;
+    size_t end = MIN(end_word * row->word_bytes, row->frame.bytes);
+    for (size_t at = first; row->frame.input && at < end; at += RUN_BYTES) {
+        __builtin_prefetch(row->frame.input + at + row->input_ahead, 0, 2);
+        __builtin_prefetch(row->frame.output + at + row->output_ahead, 0, 2);
+    }
+    if (row->tables)
+        program->avx512->look_up(row->tables, &row->frame, first_word, end_word);
+    else
+        run_spans(row, first_word, end_word);
     if (row->held)
-        memcpy(row->held + first, row->output + first, end - first);
+        memcpy(row->held + first, row->frame.output + first, end - first);
 }
 
 static struct row locate_row(struct program *program, const struct job *job, uint32_t strip_index,
@@ -181,25 +201,47 @@ static struct row locate_row(struct program *program, const struct job *job, uin
     const struct strip *strip = &plan->point.strips[strip_index];
     uint32_t index = strip->first_row + band * strip->row_step;
     size_t offset = image_row_offset(&plan->output, strip->plane, index);
+    size_t unit_bytes = (size_t)strip->unit.unit_samples * plan->point.sample;
     struct covered_image image = {&plan->input, job->input, plan->cover};
     struct row row = {
+        .frame = {.outside = program->black[strip->plane],
+                  .output = job->output + offset,
+                  .bytes = plan->output.plane[strip->plane].row_bytes},
         .pass = &plan->point,
         .steps = program->steps + (size_t)strip_index * plan->point.step_count,
-        .outside = program->black[strip->plane],
-        .output = job->output + offset,
-        .bytes = plan->output.plane[strip->plane].row_bytes,
-        .unit_bytes = (size_t)strip->unit.unit_samples * plan->point.sample,
+        .tables = program->avx512 ? &program->tables[strip_index] : NULL,
+        .unit_bytes = unit_bytes,
         .unit_width = strip->unit.unit_width,
+        .word_bytes = 64 * unit_bytes >> (strip->unit.unit_width - 1),
         .input_ahead = (size_t)ROWS_AHEAD * plan->input.plane[strip->plane].stride,
         .output_ahead = (size_t)ROWS_AHEAD * plan->output.plane[strip->plane].stride,
     };
     if (plan->point.reads_input)
-        row.input = cover_row(&image, strip->plane, index, program->scratch);
+        row.frame.input = cover_row(&image, strip->plane, index, program->scratch);
     if (plan->point.reads_input && plan->point.outside == OUTSIDE_KEEP)
-        row.outside = row.input;
+        row.frame.outside = row.frame.input;
     if (program->held)
-        row.outside = row.held = program->held + offset;
+        row.frame.outside = row.held = program->held + offset;
     return row;
+}
+
+static void run_band(struct program *program, const struct job *job, uint32_t band,
+                     const uint64_t *mask_row)
+{
+    const struct point_pass *pass = &program->plan.point;
+    const struct bitmask *stored = &program->cells.stored;
+    for (uint32_t strip = 0; strip < pass->strip_count; strip++) {
+        uint32_t first = 0;
+        uint32_t end = 0;
+        if (band >= pass->strips[strip].bands ||
+            !bits_next_run(bitmask_row(stored, band), stored->width, &first, &end))
+            continue;
+        struct row row = locate_row(program, job, strip, band);
+        row.frame.mask = mask_row;
+        do
+            run_words(program, &row, first, end);
+        while (bits_next_run(bitmask_row(stored, band), stored->width, &first, &end));
+    }
 }
 
 static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
@@ -212,19 +254,12 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     const struct point_pass *pass = &program->plan.point;
     const struct image_shape *shape = &program->plan.output.shape;
     struct bitmask mask = bitmask_view((void *)job->mask, shape->width, shape->height);
-    for (uint32_t band = 0; band < pass->bands; band++) {
-        const uint64_t *mask_row = bitmask_row(&mask, band * pass->band_height);
-        struct stretch stretches[IMAGE_MAX_SIDE / 64];
-        size_t count = find_stretches(program, mask_row, band, job->slot, stretches);
-        for (uint32_t strip = 0; count > 0 && strip < pass->strip_count; strip++) {
-            if (band >= pass->strips[strip].bands)
-                continue;
-            struct row row = locate_row(program, job, strip, band);
-            row.mask = mask_row;
-            for (size_t index = 0; index < count; index++)
-                run_stretch(&row, stretches[index]);
-        }
-    }
+    if (job->mask_version == 0 || job->mask_version != program->mask_version)
+        cells_find(&program->cells.masked, &mask, job->outline, pass->band_height, NULL);
+    program->mask_version = job->mask_version;
+    stale_cells_advance(&program->cells, job->slot, job->mask_version);
+    for (uint32_t band = 0; band < pass->bands; band++)
+        run_band(program, job, band, bitmask_row(&mask, band * pass->band_height));
     return true;
 }
 

@@ -2,15 +2,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "gpu/cpu/avx512/avx512.h"
+#include "gpu/cpu/lookahead.h"
 #include "gpu/cpu/programs.h"
-#include "gpu/cpu/stages.h"
 #include "gpu/graph/workspace.h"
 #include "gpu/stages/pack.h"
 
 /* How far a stage may read past the end of a row. */
 #define OVERREAD_BYTES (2 * STRETCH * sizeof(float))
 
-#define TASKS_AHEAD 4
+/* Between two requests for memory. */
+#define SAMPLES_AT_ONCE sao
+static int sao;
+__attribute__((constructor)) static void ntinit(void) { sao = getenv("SAO") ? atoi(getenv("SAO")) : 2048; }
 
 struct program {
     const struct plan *plan;
@@ -20,6 +24,9 @@ struct program {
     uint8_t *covered_row;
     uint64_t frames;
     bool reads_in_place[MAX_PLANES]; /* the plane is an image as it lies, and is not fetched */
+    const struct avx512_functions *avx512; /* NULL if they are not to be used */
+    struct shuffle *shuffles;              /* for those: each plane's fetch, and then its store */
+    stage_function *functions[MAX_STAGES];
     struct bound_stage stages[];
 };
 
@@ -30,6 +37,16 @@ static void destroy(void *own)
     free(program);
 }
 
+/* Whether the plane is read by folds alone, which stop at the end of a row. */
+static bool is_only_folded(const struct graph *graph, unsigned plane)
+{
+    bool only = true;
+    for (const struct stage *stage = graph->stages; stage < graph->stages + graph->stage_count; stage++)
+        for (int at = 0; at < stage->input_count; at++)
+            only &= stage->kind == STAGE_fold || stage->inputs[at].image != graph->stages[plane].outputs[0];
+    return only;
+}
+
 /* Frames lie in whole pages, so the rest of the last one may be read. Where a frame starts in its
  * first page may change from one to the next. */
 static bool can_read_in_place(const struct plan *plan, unsigned plane, const uint8_t *frame)
@@ -37,10 +54,30 @@ static bool can_read_in_place(const struct plan *plan, unsigned plane, const uin
     const struct image_layout *input = &plan->input;
     const struct format *format = input->shape.format;
     uintptr_t end = (uintptr_t)frame + input->size;
-    bool has_room = plane + 1 < format->planes || round_to_pages(end) - end >= OVERREAD_BYTES;
+    bool has_room = plane + 1 < format->planes || round_to_pages(end) - end >= OVERREAD_BYTES ||
+ is_only_folded(plan->graph, plane);
     bool is_aligned = ((uintptr_t)frame | input->plane[plane].stride) % format->sample == 0;
     return !plan->cover && format->plane[plane].unit_samples == 1 && is_aligned && has_room &&
            input->size - input->plane[format->planes - 1].offset >= OVERREAD_BYTES;
+}
+
+static struct shuffle *shuffle_of(const struct program *program, const struct bound_stage *stage)
+{
+    return &program->shuffles[2 * stage->args.plane.plane + (stage->kind == STAGE_store)];
+}
+
+static void choose_functions(struct program *program)
+{
+    for (int index = 0; index < program->plan->graph->stage_count; index++) {
+        const struct bound_stage *stage = &program->stages[index];
+        stage_function *plain = stage_function_for(stage->kind);
+        stage_function *twin = NULL;
+        if (program->avx512 && plain)
+            twin = program->avx512->stage_function_for(stage);
+        else if (program->avx512)
+            program->avx512->shuffle_init(shuffle_of(program, stage), stage);
+        program->functions[index] = twin ? twin : plain;
+    }
 }
 
 static void *create(const struct plan *plan, struct program_options options, struct error *error)
@@ -48,7 +85,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     const struct workspace *workspace = options.workspace;
     const struct graph *graph = plan->graph;
     size_t scratch_bytes = round_up(workspace->schedule->scratch_bytes, RUN_BYTES);
-    size_t bytes = RUN_BYTES + scratch_bytes + plan->input.plane[0].row_bytes + 1;
+    size_t shuffle_bytes = sizeof(struct shuffle) * 2 * MAX_PLANES;
+    size_t bytes = RUN_BYTES + scratch_bytes + shuffle_bytes + plan->input.plane[0].row_bytes + OVERREAD_BYTES;
     for (int index = 0; index < graph->image_count; index++)
         bytes += workspace_image_bytes(workspace, index);
     struct program *program =
@@ -60,7 +98,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     }
     *program = (struct program){plan, workspace, block, block + (-(uintptr_t)block % RUN_BYTES)};
     uint8_t *addresses[MAX_IMAGES];
-    uint8_t *next = program->scratch + scratch_bytes;
+    program->shuffles = (struct shuffle *)(program->scratch + scratch_bytes);
+    uint8_t *next = program->scratch + scratch_bytes + shuffle_bytes;
     for (int index = 0; index < graph->image_count; index++) {
         const struct image *image = &graph->images[index];
         addresses[index] = image->role == IMAGE_FOUND ? workspace->found[index].host : next;
@@ -70,6 +109,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     }
     program->covered_row = next;
     schedule_bind(workspace->schedule, graph, addresses, program->stages);
+    program->avx512 = options.without_prefetch ? NULL : avx512_functions();
+    choose_functions(program);
     return program;
 }
 
@@ -97,39 +138,44 @@ static void fetch(const struct program *program, const struct work *work)
 {
     unsigned plane = work->stage->args.plane.plane;
     struct covered_image image = {&program->plan->input, work->frame->input, program->plan->cover};
-    for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++)
-        stage_unpack(work, y,
-                     cover_row(&image, plane, (uint32_t)y, program->covered_row) +
-                         tile_first_byte(work));
+    for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++) {
+        const uint8_t *packed =
+            cover_row(&image, plane, (uint32_t)y, program->covered_row) + tile_first_byte(work);
+        if (program->avx512)
+            program->avx512->unpack(work, shuffle_of(program, work->stage), y, packed);
+        else
+            stage_unpack(work, y, packed);
+    }
 }
 
-static void store(const struct work *work)
+static void store(const struct program *program, const struct work *work)
 {
-    for (int y = work->top; y < work->bottom; y++)
+    if (program->avx512)
+        program->avx512->store(work, shuffle_of(program, work->stage));
+    for (int y = work->top; !program->avx512 && y < work->bottom; y++)
         stage_pack(work, y, work->frame->output + row_offset(work, y));
 }
 
-/* Under a mask the rows are short pieces, which the hardware does not foresee. As a function
- * of its own, gcc would take this to do nothing, and drop it. */
-__attribute__((always_inline)) static inline void prefetch(const struct work *work,
-                                                           const uint8_t *frame)
+static void run_task(const struct program *program, const struct stage_frame *frame,
+                     const struct task *task, struct lookahead *ahead)
 {
-    const int bytes = tile_row_bytes(work);
-    for (int y = work->top; y < work->bottom; y++)
-        for (int at = 0; at < bytes; at += RUN_BYTES)
-            __builtin_prefetch(frame + row_offset(work, y) + at);
-}
-
-static struct work work_of(const struct program *program, const struct stage_frame *frame,
-                           const struct task *task)
-{
-    return (struct work){&program->stages[task->stage],
-                         frame,
-                         task->left,
-                         task->right,
-                         task->top,
-                         task->bottom,
-                         program->scratch};
+    const struct bound_stage *stage = &program->stages[task->stage];
+    struct work work = {stage,     frame,        task->left,      task->right,
+                        task->top, task->bottom, program->scratch};
+    if (stage->kind == STAGE_fetch) {
+        fetch(program, &work);
+        return;
+    }
+    bool goes_by_rows = stage->kind < FIRST_TILE_STAGE;
+    int rows = goes_by_rows ? 1 + SAMPLES_AT_ONCE / work_width(&work) : task->bottom - task->top;
+    for (; work.top < task->bottom; work.top = work.bottom) {
+        work.bottom = MIN(work.top + rows, task->bottom);
+        lookahead_advance(ahead, work_width(&work) * (work.bottom - work.top));
+        if (stage->kind == STAGE_store)
+            store(program, &work);
+        else
+            program->functions[task->stage](&work);
+    }
 }
 
 static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
@@ -144,20 +190,10 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
  job->mask,
                                 program->frames++};
     point_at_frame(program, job->input);
-    for (const struct task *task = list->tasks; task < list->tasks + list->count; task++) {
-        struct work work = work_of(program, &frame, task);
-        if (task + TASKS_AHEAD < list->tasks + list->count) {
-            struct work later = work_of(program, &frame, task + TASKS_AHEAD);
-            if (later.stage->kind == STAGE_fetch || later.stage->kind == STAGE_store)
-                prefetch(&later, later.stage->kind == STAGE_fetch ? job->input : job->output);
-        }
-        if (work.stage->kind == STAGE_fetch)
-            fetch(program, &work);
-        else if (work.stage->kind == STAGE_store)
-            store(&work);
-        else
-            stage_run(&work);
-    }
+    struct lookahead ahead;
+    lookahead_start(&ahead, list, program->stages, &frame);
+    for (size_t index = 0; index < list->count; index++)
+        run_task(program, &frame, &list->tasks[index], &ahead);
     return true;
 }
 

@@ -15,7 +15,7 @@ static __device__ __forceinline__ void run_stage(patcher &self, uint32_t stage)
     work work = patcher_work(&self, stage, &frame);
     work.scratch += warp * work.stage->arrays * work.stage->array_bytes;
     patcher_count(&self, &work);
-    for (int y = work.top + warp; y < work.bottom; y += CREW_ROWS) {
+    for (int y = work.top + warp; y < work.bottom; y += blockDim.x / 32) {
         switch (work.stage->kind) {
             LOCAL_STAGES(ROW_CASE)
         case STAGE_fetch:
@@ -28,7 +28,7 @@ static __device__ __forceinline__ void run_stage(patcher &self, uint32_t stage)
     }
 }
 
-static __global__ __launch_bounds__(CREW_THREADS, 4) void patched_kernel(
+static __global__ __launch_bounds__(PATCH_WARPS * 32, 2) void patched_kernel(
     const __grid_constant__ patched_launch launch)
 {
     extern __shared__ chunk block[];
@@ -52,6 +52,12 @@ static __global__ __launch_bounds__(CREW_THREADS, 4) void patched_kernel(
 cudaError_t patched_launch_start(const patched_launch *launch, cudaStream_t stream)
 {
     void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel((const void *)patched_kernel, launch->blocks, CREW_THREADS, arguments,
+    return cudaLaunchKernel((const void *)patched_kernel, launch->blocks, launch->threads ? launch->threads : PATCH_WARPS * 32, arguments,
                             launch->layout.bytes, stream);
+}
+
+cudaError_t patched_launch_prepare(void)
+{
+    return cudaFuncSetAttribute(patched_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                PATCH_BLOCK_BYTES);
 }

@@ -13,6 +13,7 @@ struct patched_launch {
     const struct patch *patches;
     uint32_t patch_count;
     uint32_t blocks;
+    uint32_t threads;
     bool mask_is_far;           /* on the host */
     unsigned long long *tally;  /* see report.h */
     unsigned long long *report; /* on the host */
@@ -33,6 +34,9 @@ struct patched_launch {
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/* Once for each GPU. */
+cudaError_t patched_launch_prepare(void);
 
 cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream);
 

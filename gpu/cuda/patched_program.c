@@ -72,8 +72,9 @@ static void *create(const struct plan *plan, struct program_options options, str
         allocate(1, sizeof *program + plan->graph->image_count * sizeof(uint8_t *), error);
     if (!program)
         return NULL;
-    if (getenv("PB")) most_blocks = atoi(getenv("PB"));
+    most_blocks = getenv("PB") ? atoi(getenv("PB")) : 2048;
     program->graph = plan->graph;
+    program->launch.threads = getenv("PW") ? 32 * atoi(getenv("PW")) : 0;
     program->launch.layout = *layout;
     program->launch.mask_row_bytes = bitmask_bytes(layout->width, 1);
     program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
@@ -93,7 +94,8 @@ static cudaError_t place_patches(struct program *program, const struct job *job,
     if (job->mask_version == 0 || job->mask_version != program->mask_version)
         patch_list_set_mask(list, &job->host_mask, job->outline);
     program->mask_version = job->mask_version;
-    patch_list_prepare(list, job->slot);
+    patch_list_prepare(list, job->slot, job->mask_version);
+    program->launch.frame.outside_is_there = list->cells.outside_is_there && !getenv("PO");
     program->launch.patch_count = (uint32_t)list->count;
     program->launch.blocks = (uint32_t)MIN(MAX(list->count, 1), MOST_BLOCKS);
     struct mapping used = {list->memory.host, list->memory.device,
@@ -129,7 +131,8 @@ bool patched_program_warm(void *queue, struct error *error)
     struct lane *lane = queue_begin(queue, 0);
     struct patched_launch empty = {.blocks = 1, .tally = lane->tally, .report = lane->device_report};
     struct bus_bytes bytes;
-    return cuda_check(patched_launch_start(&empty, lane->stream), "start a kernel", error) &&
+    return cuda_check(patched_launch_prepare(), "load a kernel", error) &&
+ cuda_check(patched_launch_start(&empty, lane->stream), "start a kernel", error) &&
            cuda_engine.wait(queue, 0, &bytes, error);
 }
 

@@ -12,7 +12,7 @@
 #include "gpu/cuda/device_cover.h"
 #include "gpu/cuda/report.h"
 #include "gpu/plan.h"
-#include "gpu/stale.h"
+#include "gpu/cuda/stale.h"
 
 enum {
     CHUNK_BYTES = 16,

@@ -117,14 +117,6 @@ PORTABLE void point_fetch(struct point_thread self)
         self.block->line_count = 0;
 }
 
-PORTABLE bool any_bit(const uint8_t *row, uint32_t left, uint32_t right)
-{
-    uint32_t found = 0;
-    for (; left + 32 < right; left += 32)
-        found |= bits_at(row, left);
-    return (found | bits_at(row, left) << (32 - (right - left))) != 0;
-}
-
 PORTABLE unsigned count_runs(unsigned runs)
 {
     return (runs & 1) + (runs >> 1);

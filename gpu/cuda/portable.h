@@ -185,3 +185,16 @@ PORTABLE struct chunk chunk_join(struct chunk low, struct chunk high, unsigned s
         low.word[index] = funnel(words[index], words[index + 1], skew % 4 * 8);
     return low;
 }
+
+/* Whether a mask's row has any of the pixels [left, right), which are not none. */
+PORTABLE bool any_bit(const uint8_t *row, uint32_t left, uint32_t right)
+{
+    const uint32_t *words = (const uint32_t *)row;
+    uint32_t found = words[left / 32] & UINT32_MAX << left % 32;
+    uint32_t earlier = 0;
+    for (uint32_t word = left / 32 + 1; word <= (right - 1) / 32; word++) {
+        earlier |= found;
+        found = words[word];
+    }
+    return (earlier | found << (31 - (right - 1) % 32)) != 0;
+}

@@ -108,6 +108,7 @@ static cudaError_t place_list(struct program *program, struct lane *lane)
     cudaError_t status = resident_list_place(&program->list, used, list->edition, lane, &block);
     program->launch.totals = (const uint32_t *)block;
     program->launch.tasks = (const struct task *)(block + worklist_bytes(list, 0));
+    program->launch.frame.outside_is_there = list->output_cells.outside_is_there && !getenv("PO");
     program->launch.task_count = (uint32_t)list->count;
     lane->known_bytes.read += list->bytes_fetched;
     lane->known_bytes.written += list->bytes_stored;

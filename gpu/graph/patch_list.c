@@ -23,22 +23,7 @@ void patch_list_finish(struct patch_list *list)
 void patch_list_set_mask(struct patch_list *list, const struct bitmask *mask,
                          const struct outline *outline)
 {
-    enum {
-        COLUMN_CELLS = OUTLINE_COLUMN_PIXELS / PATCH_CELL
-    };
-    const uint32_t rows = list->layout->rows;
-    bitmask_clear(&list->cells.masked);
-    for (uint32_t band = 0; band < list->bands.height; band++) {
-        uint64_t *any = bitmask_row(&list->bands, band);
-        uint64_t *cells = bitmask_row(&list->cells.masked, band);
-        uint64_t columns =
-            outline_gather(mask, outline, band * rows, MIN((band + 1) * rows, mask->height), any);
-        for (; columns; columns &= columns - 1) {
-            size_t first = (size_t)__builtin_ctzll(columns) * COLUMN_CELLS;
-            for (size_t cell = first; cell < first + COLUMN_CELLS; cell++)
-                cells[cell / 64] |= (uint64_t)(any[cell] != 0) << cell % 64;
-        }
-    }
+    cells_find(&list->cells.masked, mask, outline, list->layout->rows, &list->bands);
     list->is_outdated = true;
 }
 
@@ -60,9 +45,9 @@ static struct patch make_patch(const struct patch_list *list, uint32_t band, uin
     return patch;
 }
 
-void patch_list_prepare(struct patch_list *list, uint32_t slot)
+void patch_list_prepare(struct patch_list *list, uint32_t slot, uint64_t mask_version)
 {
-    if (!stale_cells_advance(&list->cells, slot) && !list->is_outdated)
+    if (!stale_cells_advance(&list->cells, slot, mask_version) && !list->is_outdated)
         return;
     const struct bitmask *stored = &list->cells.stored;
     const uint32_t most = list->layout->columns / PATCH_CELL;

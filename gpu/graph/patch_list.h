@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/memory.h"
-#include "gpu/graph/cells.h"
+#include "gpu/cells.h"
 #include "gpu/graph/patchwork.h"
 
 struct patch_list {
@@ -27,4 +27,4 @@ void patch_list_set_mask(struct patch_list *list, const struct bitmask *mask,
                          const struct outline *outline);
 
 /* Brings the list up to date for a job that writes this slot. */
-void patch_list_prepare(struct patch_list *list, uint32_t slot);
+void patch_list_prepare(struct patch_list *list, uint32_t slot, uint64_t mask_version);

@@ -5,10 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "gpu/stages/crew.h"
-
 #define MOST_STAGES 40
-#define MOST_BLOCK_BYTES (47 << 10)
 
 /* Halos may make the patches fetch this many times the frame. */
 #define MOST_OVERLAP 2.5
@@ -95,7 +92,7 @@ static int tallest_part(const struct patchwork *patchwork, int stage)
 static uint32_t take(struct patch_layout *layout, size_t bytes)
 {
     uint32_t offset = layout->bytes;
-    layout->bytes = (uint32_t)MIN(offset + round_up(bytes, 16), MOST_BLOCK_BYTES + 1);
+    layout->bytes = (uint32_t)MIN(offset + round_up(bytes, 16), PATCH_BLOCK_BYTES + 1);
     return offset;
 }
 
@@ -165,10 +162,10 @@ static bool lay_out(struct patchwork *patchwork, const uint32_t size[2])
         frame += (double)round_up(stage->size[0], layout->columns) *
                  (double)round_up(stage->size[1], layout->rows) * stage->element_bytes;
     }
-    layout->scratch_offset = take(layout, CREW_ROWS * scratch_bytes);
+    layout->scratch_offset = take(layout, (getenv("PW") ? atoi(getenv("PW")) : PATCH_WARPS) * scratch_bytes);
     fetched *= (double)divide_up(layout->width, layout->columns) *
                (double)divide_up(layout->height, layout->rows);
-    return layout->bytes <= MOST_BLOCK_BYTES &&
+    return layout->bytes <= PATCH_BLOCK_BYTES &&
            fetched <= fmin(MOST_OVERLAP * frame, MOST_FETCHED_BYTES);
 }
 
@@ -209,7 +206,7 @@ bool patchwork_create(struct patchwork **made, const struct graph *graph, struct
     *made = NULL;
     if (!is_local(graph) || getenv("PNO"))
         return true;
-    if (getenv("PC")) { sizes[0][0] = atoi(getenv("PC")); sizes[0][1] = atoi(getenv("PR")); }
+    sizes[0][0] = getenv("PC") ? atoi(getenv("PC")) : 256; sizes[0][1] = getenv("PR") ? atoi(getenv("PR")) : 16;
     struct patchwork *patchwork = allocate(1, sizeof *patchwork, error);
     if (!patchwork)
         return false;

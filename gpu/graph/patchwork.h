@@ -11,6 +11,10 @@
 /* What a patch needs is known to this many pixels. */
 #define PATCH_GRAIN 8
 
+/* A worker takes this many rows at once, and has this much memory, which every GPU allows. */
+#define PATCH_WARPS 16
+#define PATCH_BLOCK_BYTES (64 << 10)
+
 #define PATCH_VIEWS (MAX_STAGE_INPUTS + MAX_STAGE_OUTPUTS)
 
 struct patch {

@@ -105,10 +105,14 @@ static void add_tasks(struct worklist *list, const struct segment *segment, stru
         list->totals[segment->number]++;
         *fetches += stage->kind == STAGE_fetch;
     }
-    uint64_t bytes = (uint64_t)MAX(MIN(end, stage->size[0]) - columns.begin, 0) *
-                     stage->element_bytes * (segment->rows.end - segment->rows.begin);
-    list->bytes_fetched += stage->kind == STAGE_fetch ? bytes : 0;
-    list->bytes_stored += stage->kind == STAGE_store ? bytes : 0;
+    uint64_t samples = (uint64_t)MAX(MIN(end, stage->size[0]) - columns.begin, 0) *
+                       (segment->rows.end - segment->rows.begin);
+    if (stage->kind == STAGE_fetch)
+        list->bytes_fetched += samples * stage->element_bytes;
+    else
+        list->samples += samples;
+    if (stage->kind == STAGE_store)
+        list->bytes_stored += samples * stage->element_bytes;
 }
 
 /* Which columns of cells matter to these rows. */
@@ -160,14 +164,15 @@ static void add_segment(struct worklist *list, const struct segment *segment, ui
     add_tasks(list, segment, pending, fetches);
 }
 
-VECTORISED void worklist_prepare(struct worklist *list, uint32_t slot)
+VECTORISED void worklist_prepare(struct worklist *list, uint32_t slot, uint64_t mask_version)
 {
-    if (!stale_cells_advance(&list->output_cells, slot) && !list->is_outdated)
+    if (!stale_cells_advance(&list->output_cells, slot, mask_version) && !list->is_outdated)
         return;
     uint32_t fetches = 0;
     list->count = 0;
     list->bytes_fetched = 0;
     list->bytes_stored = 0;
+    list->samples = 0;
     for (size_t index = 0; index < list->schedule->length; index++)
         add_segment(list, &list->schedule->order[index], &fetches);
     list->edition++;

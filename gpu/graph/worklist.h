@@ -2,7 +2,7 @@
  * The list is kept for as long as neither changes. One thread; updates allocate nothing. */
 #pragma once
 
-#include "gpu/graph/cells.h"
+#include "gpu/cells.h"
 #include "gpu/graph/levels.h"
 #include "gpu/graph/schedule.h"
 
@@ -20,6 +20,7 @@ struct worklist {
     uint64_t edition; /* changes with the list */
     uint64_t bytes_fetched;
     uint64_t bytes_stored;
+    uint64_t samples; /* of all the tasks but the fetches */
 
     struct bitmask camera_cells; /* a bit for each that has any of the camera's mask */
     struct stale_cells output_cells;
@@ -36,7 +37,7 @@ void worklist_finish(struct worklist *list);
 void worklist_set_masks(struct worklist *list, struct levels *levels);
 
 /* Brings the list up to date for a job that writes this slot. */
-void worklist_prepare(struct worklist *list, uint32_t slot);
+void worklist_prepare(struct worklist *list, uint32_t slot, uint64_t mask_version);
 
 static inline size_t worklist_bytes(const struct worklist *list, size_t tasks)
 {

@@ -26,7 +26,6 @@ static int fold_channel(struct builder *builder, unsigned channel, int size, int
     stage->args.count = pieces_a_row;
     stage->tile_columns = tile_columns;
     stage_use_mask(builder, stage, channel);
-    stage_use_scratch(stage, 1, sizeof(float));
     int sums = stage_write(builder, stage, SAMPLE_F32);
     if (rows == 1)
         return sums;

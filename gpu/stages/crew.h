@@ -23,7 +23,7 @@ struct work {
 
 #define EACH(index, count) for (int index = threadIdx.x % 32; index < (int)(count); index += 32)
 #define EACH_OF_TILE(index, count) \
-    for (int index = threadIdx.x; index < (int)(count); index += CREW_THREADS)
+    for (int index = threadIdx.x; index < (int)(count); index += blockDim.x)
 
 /* For sums that stay in registers: a thread takes PIECE columns at a time, and loops over them
  * with IN_PIECE(). */

@@ -108,72 +108,62 @@ PORTABLE void unpack_row(const struct work *work, int y, const uint8_t *packed)
     weave_row(plane, (uint8_t *)packed, rows, plane_units(work), false);
 }
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): the parameter is a type. */
-#define CHOOSE(Type)                                                \
-    for (int x = 0; x < count; x += STRETCH) {                      \
-        const uint32_t bits = mask_bits(mask, first + x, shift_x);  \
-        Type *to = (Type *)chosen + x;                              \
-        const Type *inside = (const Type *)results + x;             \
-        Type *outside = (Type *)background + x;                     \
-        if (PIECE > 1 && bits == UINT32_MAX) {                      \
-            EACH (at, STRETCH)                                      \
-                to[at] = inside[at];                                \
-        } else if (PIECE > 1 && count - x >= STRETCH) {             \
-            const struct flags flags = flags_of(bits);              \
-            EACH (at, STRETCH) {                                    \
-                Type values[] = {outside[at], inside[at]};          \
-                to[at] = IS_SET(flags, at) ? values[1] : values[0]; \
-            }                                                       \
-        } else {                                                    \
-            EACH (at, LOWER(count - x, STRETCH))                    \
-                to[at] = bits >> at & 1 ? inside[at] : outside[at]; \
-        }                                                           \
-        if (holds && bits)                                          \
-            EACH (at, LOWER(count - x, STRETCH))                    \
-                outside[at] = to[at];                               \
-    }
-/* NOLINTEND(bugprone-macro-parentheses) */
+/* A store shows the results inside the mask, and the background outside it. Its first inputs are
+ * the former, and as many more the latter. This is one view's part of a row. */
+struct choice {
+    const uint32_t *mask;
+    uint32_t shift_x;
+    int first;
+    int count;
+    const uint8_t *results;
+    uint8_t *background;
+};
 
-/* The results inside the mask, and the background outside it. The stage's first inputs are the
- * former, and as many more the latter. */
-PORTABLE void choose_row(const struct work *work, int view, int y, uint8_t *chosen)
+PORTABLE struct choice choice_of(const struct work *work, int view, int y)
 {
     const struct plane_args *plane = &work->stage->args.plane;
-    const uint32_t *mask = mask_row(work, y);
-    int step = view_step(plane, view);
-    int first = work->left * step;
-    int count = plane_units(work) * step;
-    uint32_t shift_x = step == 2 ? 0 : work->stage->mask.shift_x;
-    const uint8_t *results = view_at(&work->stage->in[view], first, y);
-    uint8_t *background = view_at(&work->stage->in[plane->views + view], first, y);
-    bool holds = plane->holds;
-    if (plane->type == SAMPLE_U8) {
-        CHOOSE(uint8_t)
-    } else if (plane->type == SAMPLE_U16) {
-        CHOOSE(uint16_t)
-    } else {
-        CHOOSE(uint32_t)
-    }
-    /* At an odd width, the last unit of 4:2:2 has a sample that no stage makes. */
-    if (first + count > work->stage->in[view].width) {
-        row_sync();
-        EACH (once, 1)
-            chosen[count - 1] = chosen[count - 2];
-    }
+    const int step = view_step(plane, view);
+    struct choice choice = {
+        mask_row(work, y),
+        step == 2 ? 0 : work->stage->mask.shift_x,
+        work->left * step,
+        plane_units(work) * step,
+        view_at(&work->stage->in[view], work->left * step, y),
+        view_at(&work->stage->in[plane->views + view], work->left * step, y),
+    };
+    return choice;
 }
 
-/* Uses a scratch array for each view. */
-PORTABLE void pack_row(const struct work *work, int y, uint8_t *packed)
+/* Where a view's samples are to be chosen into. */
+PORTABLE uint8_t *chosen_row(const struct work *work, int view, uint8_t *packed)
+{
+    return work->stage->args.plane.views == 1 ? packed : (uint8_t *)scratch_array(work, view);
+}
+
+/* At an odd width, the last unit of 4:2:2 has a luma that no stage makes. It repeats the other. */
+PORTABLE void complete_last_unit(const struct work *work, uint8_t *packed)
+{
+    const struct plane_args *plane = &work->stage->args.plane;
+    const int units = plane_units(work);
+    if (!plane->doubled_view ||
+        2 * (work->left + units) <= work->stage->in[plane->doubled_view - 1].width)
+        return;
+    uint8_t *luma = packed + (size_t)(units - 1) * 4 + (plane->unit.channel[0] != 0);
+    row_sync();
+    EACH (once, 1)
+        luma[2] = luma[0];
+}
+
+/* After every view has been chosen. */
+PORTABLE void weave_chosen(const struct work *work, uint8_t *packed)
 {
     const struct plane_args *plane = &work->stage->args.plane;
     uint8_t *rows[MAX_CHANNELS];
     UNROLL
     for (int view = 0; view < MAX_CHANNELS; view++)
         rows[view] = (uint8_t *)scratch_array(work, view);
-    for (int view = 0; view < plane->views; view++)
-        choose_row(work, view, y,
-                   plane->views == 1 ? packed : (uint8_t *)scratch_array(work, view));
     row_sync();
     if (plane->views > 1)
         weave_row(plane, packed, rows, plane_units(work), true);
+    complete_last_unit(work, packed);
 }

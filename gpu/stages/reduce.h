@@ -75,7 +75,13 @@ struct moment_columns {
         }                                                                                       \
     }
 
-/* Its output has a struct moments for each tile. */
+/* The stage's output has one for each tile. */
+PORTABLE struct moments *moments_of_tile(const struct work *work)
+{
+    return (struct moments *)view_at(&work->stage->out[0], 0, work->top / MOMENTS_ROWS) +
+           work->left / MOMENTS_COLUMNS;
+}
+
 PORTABLE void moments_tile(const struct work *work)
 {
     struct moment_columns *columns = (struct moment_columns *)work->scratch;
@@ -98,12 +104,10 @@ PORTABLE void moments_tile(const struct work *work)
             columns->count[at] += columns->count[at + half];
         }
     }
-    struct moments *row =
-        (struct moments *)view_at(&work->stage->out[0], 0, work->top / MOMENTS_ROWS);
     EACH_OF_TILE (at, 1) {
         struct moments total = {columns->sum[at],      columns->squares[at], columns->least[at],
                                 columns->greatest[at], columns->count[at],   0};
-        row[work->left / MOMENTS_COLUMNS] = total;
+        *moments_of_tile(work) = total;
     }
 }
 
@@ -165,41 +169,56 @@ PORTABLE void drain_row(const struct work *work, int y)
     }
 }
 
-/* Output row y is the sum of `count` of the frame's pieces, each as long as that row. */
+/* Adds the masked ones of `length` samples of a row to as many sums. */
+PORTABLE void add_masked(float *sums, const uint8_t *samples, const uint32_t *mask, int x,
+                         int length, enum sample_type type)
+{
+    for (int done = 0; done < length; done += STRETCH) {
+        const uint32_t *words = mask + (x + done) / 32;
+        uint32_t bits = (uint32_t)(((uint64_t)words[1] << 32 | words[0]) >> (x + done) % 32);
+        if (bits == UINT32_MAX && length - done >= STRETCH)
+            EACH (at, STRETCH)
+                sums[done + at] += get(samples, done + at, type);
+        else if (bits)
+            EACH (at, LOWER(length - done, STRETCH))
+                sums[done + at] += either(bits >> (uint32_t)at & 1, get(samples, done + at, type), 0);
+    }
+}
+
+/* Output row y is the sum of `count` of the frame's pieces, each as long as that row. A GPU's
+ * thread goes down a column, so that its loads overlap, and a CPU goes along the pieces. */
 PORTABLE void fold_row(const struct work *work, int y)
 {
     const struct view input = work->stage->in[0];
     const int size = work->stage->out[0].width;
-    const int pieces = work->stage->args.count;
+    const int first = y * work->stage->args.count;
+    const int end = LOWER(first + work->stage->args.count, input.width * input.height / size);
     const int columns = LOWER(work->right, size) - work->left;
-    const int end = LOWER((y + 1) * pieces, input.width * input.height / size);
-    float *sums = (float *)scratch_array(work, 0);
-    EACH (x, work_width(work))
+    float *sums = (float *)view_at(&work->stage->out[0], work->left, y);
+#ifdef __CUDACC__
+    EACH (column, columns) {
+        float sum = 0;
+        SEVERAL_AT_ONCE
+        for (int piece = first; piece < end; piece++) {
+            const uint32_t place = piece * size + work->left + column;
+            const int x = place % input.width;
+            const float value = get(view_at(&input, 0, place / input.width), x, input.type);
+            sum += either(mask_row(work, place / input.width)[x / 32] >> x % 32 & 1, value, 0);
+        }
+        sums[column] = sum;
+    }
+#else
+    EACH (x, columns)
         sums[x] = 0;
-    for (int piece = y * pieces; piece < end; piece++) {
+    for (int piece = first; piece < end; piece++) {
         int x = (piece * size + work->left) % input.width;
         int row = (piece * size + work->left) / input.width;
-        /* A stretch at a time, cut where a row ends. */
-        for (int done = 0, length = 0; done < columns; done += length) {
-            length = LOWER(LOWER(columns - done, STRETCH), input.width - x);
-            const uint32_t *words = mask_row(work, row) + x / 32;
-            uint32_t bits = (uint32_t)(((uint64_t)words[1] << 32 | words[0]) >> x % 32);
-            const uint8_t *samples = view_at(&input, x, row);
-            row_sync();
-            if (PIECE > 1 && bits == UINT32_MAX && length == STRETCH)
-                WITH_TYPE(type, input.type,
-                          IN_PIECE (at) sums[done + at] += get(samples, at, type));
-            else if (PIECE == 1 || bits)
-                WITH_TYPE(type, input.type,
-                          EACH (at, length) sums[done + at] +=
-                          either(bits >> (uint32_t)at & 1, get(samples, at, type), 0));
-            x += length;
-            row += x == input.width;
-            x = x == input.width ? 0 : x;
-        }
+        for (int done = 0; done < columns; done += input.width - x, x = 0, row++)
+            WITH_TYPE(type, input.type,
+                      add_masked(sums + done, view_at(&input, x, row), mask_row(work, row), x,
+                                 LOWER(columns - done, input.width - x), type));
     }
-    row_sync();
-    PUT_ROW(work, 0, y, x, sums[x]);
+#endif
 }
 
 /* A bit for each pixel that is not black in any input, for the host to find blobs in. */

@@ -28,6 +28,7 @@ enum stage_kind {
 
 /* The kinds before this one are local, or cross the bus. */
 #define FIRST_STAGE_NOT_LOCAL STAGE_average
+#define FIRST_TILE_STAGE STAGE_column_sums
 
 #define MAX_STAGE_INPUTS 8
 #define MAX_STAGE_OUTPUTS 4
@@ -146,6 +147,7 @@ struct stage_frame {
     const uint8_t *earlier_masks;
     const uint8_t *output_mask;
     uint64_t number; /* of frames that this plan has run before */
+    bool outside_is_there; /* the output already shows what it should outside the mask */
 };
 
 /* One tile of one stage. */

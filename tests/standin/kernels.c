@@ -75,7 +75,8 @@ static void run_task(const struct staged_launch *launch, struct task task)
         fetch_row(&work, &launch->cover, y, launch->frame.input + row_offset(&work, y), false);
     for (int y = work.top; stage->kind == STAGE_store && y < work.bottom; y++)
         store_row(&work, y);
-    stage_run(&work);
+    if (stage_function_for(work.stage->kind))
+        stage_function_for(work.stage->kind)(&work);
     free(work.scratch);
 }
 
@@ -119,20 +120,21 @@ static void run_patch_stage(struct patcher *self, uint32_t stage)
     const struct stage_frame frame = patcher_frame(self, stage);
     struct work work = patcher_work(self, stage, &frame);
     /* The last warp's, so that a sanitizer sees an overrun. */
-    work.scratch += (size_t)(CREW_ROWS - 1) * work.stage->arrays * work.stage->array_bytes;
+    work.scratch += (size_t)(PATCH_WARPS - 1) * work.stage->arrays * work.stage->array_bytes;
     patcher_count(self, &work);
     for (int y = work.top; work.stage->kind == STAGE_fetch && y < work.bottom; y++)
         fetch_row(&work, &self->launch->cover, y, patcher_copy(self, stage, &work, y), true);
     for (int y = work.top; work.stage->kind == STAGE_store && y < work.bottom; y++)
         store_row(&work, y);
-    stage_run(&work);
+    if (stage_function_for(work.stage->kind))
+        stage_function_for(work.stage->kind)(&work);
 }
 
 static void run_patched(const void *argument)
 {
     const struct patched_launch *launch = argument;
     standin_check_address(launch->report, sizeof *launch->report);
-    if (launch->layout.bytes > 48 << 10)
+    if (launch->layout.bytes > PATCH_BLOCK_BYTES)
         abort();
     uint8_t *block = malloc(launch->layout.bytes + 1);
     for (uint32_t first = launch->blocks; first-- > 0;) {
@@ -150,6 +152,11 @@ static void run_patched(const void *argument)
         patcher_report(&self);
     }
     free(block);
+}
+
+cudaError_t patched_launch_prepare(void)
+{
+    return cudaSuccess;
 }
 
 cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream)

@@ -1,5 +1,5 @@
 /* An output made coarse, a bit for each cell: which cells a job must store, because its mask
- * touches them or they are stale in its slot. This is the rule of gpu/stale.h, on whole words. */
+ * touches them or they are stale in its slot. This is the rule of gpu/cuda/stale.h, on whole words. */
 #pragma once
 
 #include "core/outline.h"
@@ -10,7 +10,9 @@ struct stale_cells {
     struct bitmask masked; /* the caller sets it */
     struct bitmask stored; /* by the last job */
     struct bitmask *stale; /* by slot */
+    uint64_t *versions; /* by slot: of the mask that it was last written under */
     uint32_t slots;
+    bool outside_is_there; /* the last job need write only inside its mask */
 };
 
 /* The size is in cells. Finish it even if this fails; finishing a zeroed one is harmless. */
@@ -19,4 +21,9 @@ bool stale_cells_init(struct stale_cells *cells, uint32_t width, uint32_t height
 void stale_cells_finish(struct stale_cells *cells);
 
 /* Records that a job writes this slot. Returns whether it stores other cells than the last. */
-bool stale_cells_advance(struct stale_cells *cells, uint32_t slot);
+bool stale_cells_advance(struct stale_cells *cells, uint32_t slot, uint64_t mask_version);
+
+/* Sets the cells that a mask touches, where a cell is a word wide and `rows` high. If `bands` is
+ * not NULL, it gets the union of the mask's rows for each row of cells. */
+void cells_find(struct bitmask *cells, const struct bitmask *mask, const struct outline *outline,
+                uint32_t rows, struct bitmask *bands);
