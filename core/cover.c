@@ -88,7 +88,8 @@ struct cover *cover_create(const struct image_shape *shape, const struct bitmask
     if (shape->format->model == MODEL_BAYER)
         outline_widen(&cover->hidden, &whole, 2, 2);
     else
-        outline_widen(&cover->hidden, &whole, shape->format->group_width, shape->format->group_height);
+        outline_widen(&cover->hidden, &whole, shape->format->group_width,
+                      shape->format->group_height);
     for (uint32_t y = 0; y < shape->height; y++) {
         uint32_t left = 0;
         uint32_t right = 0;

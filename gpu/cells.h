@@ -1,5 +1,6 @@
 /* An output made coarse, a bit for each cell: which cells a job must store, because its mask
- * touches them or they are stale in its slot. This is the rule of gpu/cuda/stale.h, on whole words. */
+ * touches them or they are stale in its slot. This is the rule of gpu/cuda/stale.h, on whole words.
+ */
 #pragma once
 
 #include "core/outline.h"
@@ -10,7 +11,7 @@ struct stale_cells {
     struct bitmask masked; /* the caller sets it */
     struct bitmask stored; /* by the last job */
     struct bitmask *stale; /* by slot */
-    uint64_t *versions; /* by slot: of the mask that it was last written under */
+    uint64_t *versions;    /* by slot: of the mask that it was last written under */
     uint32_t slots;
     bool outside_is_there; /* the last job need write only inside its mask */
 };

@@ -34,8 +34,8 @@ struct bus_bytes {
 
 struct program_options {
     uint32_t slots;
-    bool without_prefetch;       /* for the benchmark */
-    struct workspace *workspace; /* for `staged`: its tasks, which are ready at submit() */
+    bool without_prefetch;             /* for the benchmark */
+    struct workspace *workspace;       /* for `staged`: its tasks, which are ready at submit() */
     const struct patchwork *patchwork; /* for `patched` */
 };
 

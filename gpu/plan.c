@@ -159,6 +159,7 @@ bool plan_make(struct plan *plan, const struct plan_request *request, struct err
         .cover = request->cover,
         .map_scale = {1, 1},
         .results_bytes = MASK_RESULTS_BYTES,
+        .mask_varies = request->mask_varies,
     };
     for (size_t index = 0; index < request->ops.count; index++)
         if (element_of(&request->ops.at[index])->enabled && op_of(&request->ops.at[index])->build)

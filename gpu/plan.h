@@ -23,6 +23,7 @@ struct plan {
     double map_scale[2];       /* camera position = output position * scale + offset */
     double map_offset[2];
     size_t results_bytes;
+    bool mask_varies;
 
     /* If every op works sample by sample, one pass goes straight from the camera to the output.
      * Otherwise there is a graph of stages. */

@@ -44,8 +44,10 @@ static bool lay_out_graph(struct runner *runner, struct program_options *options
                           struct error *error)
 {
     const struct engine *engine = runner->engine;
+    /* Patches are much quicker to list, but fetch their halos more than once. */
+    bool prefers_patches = engine->patched && runner->plan.mask_varies;
     if (!levels_init(&runner->levels, runner->plan.graph, engine->allocator, error) ||
-        (engine->patched && !patchwork_create(&runner->patchwork, runner->plan.graph, error)))
+        (prefers_patches && !patchwork_create(&runner->patchwork, runner->plan.graph, error)))
         return false;
     runner->class = runner->patchwork ? engine->patched : engine->staged;
     options->patchwork = runner->patchwork;
@@ -127,8 +129,12 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
         prepare_stages(runner, job);
     else if (is_new(in_slot->version, job))
         outline_widen(&mask, &in_slot->outline, format->group_width, format->group_height);
-    struct job work = {job->input,        job->slot.device_mask,   &in_slot->outline,
-                       job->mask_version, job->slot.device_pixels, job->slot.index,
+    struct job work = {job->input,
+                       job->slot.device_mask,
+                       &in_slot->outline,
+                       job->mask_version,
+                       job->slot.device_pixels,
+                       job->slot.index,
                        mask};
     if (!runner->class->submit(job->queue, job->stream, runner->program, &work, error))
         return false;

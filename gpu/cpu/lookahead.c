@@ -1,21 +1,16 @@
 #include "gpu/cpu/lookahead.h"
 
-#include <stdlib.h>
-
 #include "gpu/stages/pack.h"
 
-/* Enough for the tallest band's lead, and well within the second cache. */
-#define LEAD_BYTES lead
-extern bool nt;
-static int lead, loc;
-__attribute__((constructor)) static void ntinit(void) { lead = getenv("LEAD") ? atoi(getenv("LEAD")) << 10 : 64 << 10; loc = !!getenv("LOC"); }
+/* They are asked for this far ahead, into the second cache. */
+#define LEAD_BYTES (48 << 10)
 
 void lookahead_start(struct lookahead *ahead, const struct worklist *list,
                      const struct bound_stage *stages, const struct stage_frame *frame)
 {
-    float bytes = (float)(list->bytes_fetched + (nt ? 0 : list->bytes_stored));
-    *ahead = (struct lookahead){list, stages, frame, list->tasks,
-                                bytes / (float)MAX(list->samples, 1), LEAD_BYTES};
+    float bytes = (float)(list->bytes_fetched + list->bytes_stored);
+    *ahead = (struct lookahead){
+        list, stages, frame, list->tasks, bytes / (float)MAX(list->samples, 1), LEAD_BYTES};
 }
 
 static bool begin_next(struct lookahead *ahead)
@@ -24,10 +19,11 @@ static bool begin_next(struct lookahead *ahead)
     while (ahead->next < end) {
         const struct task *task = ahead->next++;
         const struct work work = {&ahead->stages[task->stage], NULL, task->left, task->right};
-        if (work.stage->kind != STAGE_fetch && (nt || work.stage->kind != STAGE_store))
+        if (work.stage->kind != STAGE_fetch && work.stage->kind != STAGE_store)
             continue;
-        ahead->row = (work.stage->kind == STAGE_fetch ? ahead->frame->input : ahead->frame->output) +
-                     row_offset(&work, task->top);
+        ahead->row =
+            (work.stage->kind == STAGE_fetch ? ahead->frame->input : ahead->frame->output) +
+            row_offset(&work, task->top);
         ahead->rows = task->bottom - task->top;
         ahead->row_bytes = tile_row_bytes(&work);
         ahead->stride = work.stage->args.plane.layout.stride;
@@ -38,11 +34,10 @@ static bool begin_next(struct lookahead *ahead)
 
 void lookahead_advance(struct lookahead *ahead, int samples)
 {
-    if (!lead) return;
     ahead->credit += (ptrdiff_t)((float)samples * ahead->bytes_a_sample);
     while (ahead->credit > 0 && (ahead->rows > 0 || begin_next(ahead))) {
         for (int at = 0; at < ahead->row_bytes; at += RUN_BYTES)
-            if (loc) __builtin_prefetch(ahead->row + at, 0, 3); else __builtin_prefetch(ahead->row + at, 0, 2);
+            __builtin_prefetch(ahead->row + at, 0, 2);
         ahead->credit -= ahead->row_bytes;
         ahead->row += ahead->stride;
         ahead->rows--;

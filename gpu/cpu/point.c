@@ -11,14 +11,14 @@
 
 struct program {
     struct plan plan;
-    struct span_step *steps;    /* MAX_OPS at most for each strip */
+    struct span_step *steps;               /* MAX_OPS at most for each strip */
     const struct avx512_functions *avx512; /* NULL unless they can run the pass */
     struct byte_tables *tables;            /* for those: by strip */
-    struct stale_cells cells;   /* a cell is one mask word of one band */
-    uint64_t mask_version;      /* that the cells are of */
-    uint8_t *black[MAX_PLANES]; /* a row of each plane */
-    uint8_t *held;              /* under `hold`: the last results, laid out like the output */
-    uint8_t *scratch;           /* for cover_row() */
+    struct stale_cells cells;              /* a cell is one mask word of one band */
+    uint64_t mask_version;                 /* that the cells are of */
+    uint8_t *black[MAX_PLANES];            /* a row of each plane */
+    uint8_t *held;    /* under `hold`: the last results, laid out like the output */
+    uint8_t *scratch; /* for cover_row() */
 };
 
 /* One row of one strip. */

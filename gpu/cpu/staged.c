@@ -12,9 +12,7 @@
 #define OVERREAD_BYTES (2 * STRETCH * sizeof(float))
 
 /* Between two requests for memory. */
-#define SAMPLES_AT_ONCE sao
-static int sao;
-__attribute__((constructor)) static void ntinit(void) { sao = getenv("SAO") ? atoi(getenv("SAO")) : 2048; }
+#define SAMPLES_AT_ONCE 1024
 
 struct program {
     const struct plan *plan;
@@ -41,9 +39,11 @@ static void destroy(void *own)
 static bool is_only_folded(const struct graph *graph, unsigned plane)
 {
     bool only = true;
-    for (const struct stage *stage = graph->stages; stage < graph->stages + graph->stage_count; stage++)
+    for (const struct stage *stage = graph->stages; stage < graph->stages + graph->stage_count;
+         stage++)
         for (int at = 0; at < stage->input_count; at++)
-            only &= stage->kind == STAGE_fold || stage->inputs[at].image != graph->stages[plane].outputs[0];
+            only &= stage->kind == STAGE_fold ||
+                    stage->inputs[at].image != graph->stages[plane].outputs[0];
     return only;
 }
 
@@ -55,7 +55,7 @@ static bool can_read_in_place(const struct plan *plan, unsigned plane, const uin
     const struct format *format = input->shape.format;
     uintptr_t end = (uintptr_t)frame + input->size;
     bool has_room = plane + 1 < format->planes || round_to_pages(end) - end >= OVERREAD_BYTES ||
- is_only_folded(plan->graph, plane);
+                    is_only_folded(plan->graph, plane);
     bool is_aligned = ((uintptr_t)frame | input->plane[plane].stride) % format->sample == 0;
     return !plan->cover && format->plane[plane].unit_samples == 1 && is_aligned && has_room &&
            input->size - input->plane[format->planes - 1].offset >= OVERREAD_BYTES;
@@ -86,7 +86,8 @@ static void *create(const struct plan *plan, struct program_options options, str
     const struct graph *graph = plan->graph;
     size_t scratch_bytes = round_up(workspace->schedule->scratch_bytes, RUN_BYTES);
     size_t shuffle_bytes = sizeof(struct shuffle) * 2 * MAX_PLANES;
-    size_t bytes = RUN_BYTES + scratch_bytes + shuffle_bytes + plan->input.plane[0].row_bytes + OVERREAD_BYTES;
+    size_t bytes =
+        RUN_BYTES + scratch_bytes + shuffle_bytes + plan->input.plane[0].row_bytes + OVERREAD_BYTES;
     for (int index = 0; index < graph->image_count; index++)
         bytes += workspace_image_bytes(workspace, index);
     struct program *program =
@@ -187,8 +188,7 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     struct program *program = own;
     const struct worklist *list = &program->workspace->list;
     struct stage_frame frame = {job->input, job->output, program->workspace->levels->earlier.host,
- job->mask,
-                                program->frames++};
+                                job->mask, program->frames++};
     point_at_frame(program, job->input);
     struct lookahead ahead;
     lookahead_start(&ahead, list, program->stages, &frame);

@@ -36,28 +36,28 @@ VECTORISED void stage_unpack(const struct work *work, int y, const uint8_t *pack
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the parameter is a type. */
-#define CHOOSE(Type)                                                \
-    for (int x = 0; x < choice.count; x += STRETCH) {                      \
-        const uint32_t bits = mask_bits(choice.mask, choice.first + x, choice.shift_x);  \
-        Type *to = (Type *)chosen + x;                              \
-        const Type *inside = (const Type *)choice.results + x;             \
-        Type *outside = (Type *)choice.background + x;                     \
-        if (bits == UINT32_MAX) {                      \
-            EACH (at, STRETCH)                                      \
-                to[at] = inside[at];                                \
-        } else if (choice.count - x >= STRETCH) {             \
-            const struct flags flags = flags_of(bits);              \
-            EACH (at, STRETCH) {                                    \
-                Type values[] = {outside[at], inside[at]};          \
-                to[at] = IS_SET(flags, at) ? values[1] : values[0]; \
-            }                                                       \
-        } else {                                                    \
-            EACH (at, choice.count - x)                    \
-                to[at] = bits >> at & 1 ? inside[at] : outside[at]; \
-        }                                                           \
-        if (plane.holds && bits)                                          \
-            EACH (at, LOWER(choice.count - x, STRETCH))                    \
-                outside[at] = to[at];                               \
+#define CHOOSE(Type)                                                                    \
+    for (int x = 0; x < choice.count; x += STRETCH) {                                   \
+        const uint32_t bits = mask_bits(choice.mask, choice.first + x, choice.shift_x); \
+        Type *to = (Type *)chosen + x;                                                  \
+        const Type *inside = (const Type *)choice.results + x;                          \
+        Type *outside = (Type *)choice.background + x;                                  \
+        if (bits == UINT32_MAX) {                                                       \
+            EACH (at, STRETCH)                                                          \
+                to[at] = inside[at];                                                    \
+        } else if (choice.count - x >= STRETCH) {                                       \
+            const struct flags flags = flags_of(bits);                                  \
+            EACH (at, STRETCH) {                                                        \
+                Type values[] = {outside[at], inside[at]};                              \
+                to[at] = IS_SET(flags, at) ? values[1] : values[0];                     \
+            }                                                                           \
+        } else {                                                                        \
+            EACH (at, choice.count - x)                                                 \
+                to[at] = bits >> at & 1 ? inside[at] : outside[at];                     \
+        }                                                                               \
+        if (plane.holds && bits)                                                        \
+            EACH (at, LOWER(choice.count - x, STRETCH))                                 \
+                outside[at] = to[at];                                                   \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 

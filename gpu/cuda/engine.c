@@ -111,7 +111,7 @@ static bool warm_kernels(struct error *error)
 {
     struct queue *queue = queue_create(1, error);
     bool good = queue && point_program_warm(queue, error) && staged_program_warm(queue, error) &&
- patched_program_warm(queue, error);
+                patched_program_warm(queue, error);
     queue_destroy(queue);
     return good;
 }

@@ -15,7 +15,7 @@ static __device__ __forceinline__ void run_stage(patcher &self, uint32_t stage)
     work work = patcher_work(&self, stage, &frame);
     work.scratch += warp * work.stage->arrays * work.stage->array_bytes;
     patcher_count(&self, &work);
-    for (int y = work.top + warp; y < work.bottom; y += blockDim.x / 32) {
+    for (int y = work.top + warp; y < work.bottom; y += PATCH_WARPS) {
         switch (work.stage->kind) {
             LOCAL_STAGES(ROW_CASE)
         case STAGE_fetch:
@@ -28,8 +28,9 @@ static __device__ __forceinline__ void run_stage(patcher &self, uint32_t stage)
     }
 }
 
-static __global__ __launch_bounds__(PATCH_WARPS * 32, 2) void patched_kernel(
-    const __grid_constant__ patched_launch launch)
+static __global__
+__launch_bounds__(PATCH_WARPS * 32,
+                  2) void patched_kernel(const __grid_constant__ patched_launch launch)
 {
     extern __shared__ chunk block[];
     patcher self = {&launch, (uint8_t *)block};
@@ -52,8 +53,8 @@ static __global__ __launch_bounds__(PATCH_WARPS * 32, 2) void patched_kernel(
 cudaError_t patched_launch_start(const patched_launch *launch, cudaStream_t stream)
 {
     void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel((const void *)patched_kernel, launch->blocks, launch->threads ? launch->threads : PATCH_WARPS * 32, arguments,
-                            launch->layout.bytes, stream);
+    return cudaLaunchKernel((const void *)patched_kernel, launch->blocks, PATCH_WARPS * 32,
+                            arguments, launch->layout.bytes, stream);
 }
 
 cudaError_t patched_launch_prepare(void)

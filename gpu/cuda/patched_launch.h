@@ -13,7 +13,6 @@ struct patched_launch {
     const struct patch *patches;
     uint32_t patch_count;
     uint32_t blocks;
-    uint32_t threads;
     bool mask_is_far;           /* on the host */
     unsigned long long *tally;  /* see report.h */
     unsigned long long *report; /* on the host */

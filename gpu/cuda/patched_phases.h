@@ -144,8 +144,9 @@ PORTABLE void move_windows(const struct patcher *self)
         struct view *view = index < MAX_STAGE_INPUTS ? &stage->bound.in[index]
                                                      : &stage->bound.out[index - MAX_STAGE_INPUTS];
         if (window.column_bytes > 0)
-            view->base = self->block + ((ptrdiff_t)window.offset - (ptrdiff_t)part->top * view->stride -
-                                        (ptrdiff_t)part->window_left * window.column_bytes);
+            view->base =
+                self->block + ((ptrdiff_t)window.offset - (ptrdiff_t)part->top * view->stride -
+                               (ptrdiff_t)part->window_left * window.column_bytes);
     }
 }
 

@@ -5,9 +5,8 @@
 #include "gpu/cuda/resident.h"
 #include "gpu/graph/patch_list.h"
 
-#define MOST_BLOCKS most_blocks
-static uint32_t most_blocks = 2048;
-#define FETCHES_IN_FLIGHT (getenv("PF") ? atoi(getenv("PF")) : 64)
+#define MOST_BLOCKS 2048 /* a report counts up to 4095 */
+#define FETCHES_IN_FLIGHT 64
 
 struct program {
     struct patched_launch launch;
@@ -72,9 +71,7 @@ static void *create(const struct plan *plan, struct program_options options, str
         allocate(1, sizeof *program + plan->graph->image_count * sizeof(uint8_t *), error);
     if (!program)
         return NULL;
-    most_blocks = getenv("PB") ? atoi(getenv("PB")) : 2048;
     program->graph = plan->graph;
-    program->launch.threads = getenv("PW") ? 32 * atoi(getenv("PW")) : 0;
     program->launch.layout = *layout;
     program->launch.mask_row_bytes = bitmask_bytes(layout->width, 1);
     program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
@@ -95,7 +92,7 @@ static cudaError_t place_patches(struct program *program, const struct job *job,
         patch_list_set_mask(list, &job->host_mask, job->outline);
     program->mask_version = job->mask_version;
     patch_list_prepare(list, job->slot, job->mask_version);
-    program->launch.frame.outside_is_there = list->cells.outside_is_there && !getenv("PO");
+    program->launch.frame.outside_is_there = list->cells.outside_is_there;
     program->launch.patch_count = (uint32_t)list->count;
     program->launch.blocks = (uint32_t)MIN(MAX(list->count, 1), MOST_BLOCKS);
     struct mapping used = {list->memory.host, list->memory.device,
@@ -129,10 +126,11 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
 bool patched_program_warm(void *queue, struct error *error)
 {
     struct lane *lane = queue_begin(queue, 0);
-    struct patched_launch empty = {.blocks = 1, .tally = lane->tally, .report = lane->device_report};
+    struct patched_launch empty = {
+        .blocks = 1, .tally = lane->tally, .report = lane->device_report};
     struct bus_bytes bytes;
     return cuda_check(patched_launch_prepare(), "load a kernel", error) &&
- cuda_check(patched_launch_start(&empty, lane->stream), "start a kernel", error) &&
+           cuda_check(patched_launch_start(&empty, lane->stream), "start a kernel", error) &&
            cuda_engine.wait(queue, 0, &bytes, error);
 }
 

@@ -11,8 +11,8 @@
 #include "core/outline.h"
 #include "gpu/cuda/device_cover.h"
 #include "gpu/cuda/report.h"
-#include "gpu/plan.h"
 #include "gpu/cuda/stale.h"
+#include "gpu/plan.h"
 
 enum {
     CHUNK_BYTES = 16,

@@ -80,7 +80,9 @@ static void *create(const struct plan *plan, struct program_options options, str
     program->launch.scratch_bytes = (uint32_t)options.workspace->schedule->scratch_bytes;
     program->launch.fetches_in_flight = FETCHES_IN_FLIGHT;
     if (create_images(program, error) && create_tables(program, error) &&
-        resident_block_init(&program->output_mask, bitmask_bytes(plan->output.shape.width, plan->output.shape.height), error) &&
+        resident_block_init(&program->output_mask,
+                            bitmask_bytes(plan->output.shape.width, plan->output.shape.height),
+                            error) &&
         resident_cover_init(&program->cover, plan->cover, 1, error))
         return program;
     destroy(program);
@@ -108,7 +110,7 @@ static cudaError_t place_list(struct program *program, struct lane *lane)
     cudaError_t status = resident_list_place(&program->list, used, list->edition, lane, &block);
     program->launch.totals = (const uint32_t *)block;
     program->launch.tasks = (const struct task *)(block + worklist_bytes(list, 0));
-    program->launch.frame.outside_is_there = list->output_cells.outside_is_there && !getenv("PO");
+    program->launch.frame.outside_is_there = list->output_cells.outside_is_there;
     program->launch.task_count = (uint32_t)list->count;
     lane->known_bytes.read += list->bytes_fetched;
     lane->known_bytes.written += list->bytes_stored;

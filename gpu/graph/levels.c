@@ -72,8 +72,8 @@ static void map_mask(struct traced_mask target, struct traced_mask source,
             uint64_t any[IMAGE_MAX_SIDE / 64];
             columns = outline_gather(&source.mask, source.outline, rows.begin, rows.end, any);
             if (columns)
-                columns = map_row(row, target.mask.width, any, outline_pixels(columns),
-                                  &level->axis[0]);
+                columns =
+                    map_row(row, target.mask.width, any, outline_pixels(columns), &level->axis[0]);
         } else if (columns) {
             struct span pixels = outline_pixels(columns);
             memcpy(row + pixels.begin / 64, row - target.mask.stride + pixels.begin / 64,

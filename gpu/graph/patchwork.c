@@ -1,7 +1,6 @@
 #include "gpu/graph/patchwork.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -14,7 +13,7 @@
 #define MOST_FETCHED_BYTES 4e9
 
 /* Columns and rows, the best first. */
-static uint32_t sizes[][2] = {{256, 16}, {128, 16}, {128, 8}, {64, 8}, {64, 4}};
+static const uint32_t sizes[][2] = {{256, 16}, {128, 16}, {128, 8}, {64, 8}, {64, 4}};
 
 static bool is_local(const struct graph *graph)
 {
@@ -162,7 +161,7 @@ static bool lay_out(struct patchwork *patchwork, const uint32_t size[2])
         frame += (double)round_up(stage->size[0], layout->columns) *
                  (double)round_up(stage->size[1], layout->rows) * stage->element_bytes;
     }
-    layout->scratch_offset = take(layout, (getenv("PW") ? atoi(getenv("PW")) : PATCH_WARPS) * scratch_bytes);
+    layout->scratch_offset = take(layout, PATCH_WARPS * scratch_bytes);
     fetched *= (double)divide_up(layout->width, layout->columns) *
                (double)divide_up(layout->height, layout->rows);
     return layout->bytes <= PATCH_BLOCK_BYTES &&
@@ -204,9 +203,8 @@ static bool allocate_tables(struct patchwork *patchwork, struct error *error)
 bool patchwork_create(struct patchwork **made, const struct graph *graph, struct error *error)
 {
     *made = NULL;
-    if (!is_local(graph) || getenv("PNO"))
+    if (!is_local(graph))
         return true;
-    sizes[0][0] = getenv("PC") ? atoi(getenv("PC")) : 256; sizes[0][1] = getenv("PR") ? atoi(getenv("PR")) : 16;
     struct patchwork *patchwork = allocate(1, sizeof *patchwork, error);
     if (!patchwork)
         return false;
@@ -224,7 +222,6 @@ bool patchwork_create(struct patchwork **made, const struct graph *graph, struct
     for (size_t index = 0; good && !*made && index < COUNT_OF(sizes); index++)
         if (lay_out(patchwork, sizes[index]))
             *made = patchwork;
-    if (getenv("PV")) dprintf(2, "patch %d %ux%u %u bytes %u stages\n", !!*made, patchwork->layout.columns, patchwork->layout.rows, patchwork->layout.bytes, patchwork->layout.stage_count);
     if (!*made)
         patchwork_destroy(patchwork);
     return good;

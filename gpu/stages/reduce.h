@@ -181,7 +181,8 @@ PORTABLE void add_masked(float *sums, const uint8_t *samples, const uint32_t *ma
                 sums[done + at] += get(samples, done + at, type);
         else if (bits)
             EACH (at, LOWER(length - done, STRETCH))
-                sums[done + at] += either(bits >> (uint32_t)at & 1, get(samples, done + at, type), 0);
+                sums[done + at] +=
+                    either(bits >> (uint32_t)at & 1, get(samples, done + at, type), 0);
     }
 }
 

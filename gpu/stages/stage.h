@@ -146,7 +146,7 @@ struct stage_frame {
     uint8_t *output;
     const uint8_t *earlier_masks;
     const uint8_t *output_mask;
-    uint64_t number; /* of frames that this plan has run before */
+    uint64_t number;       /* of frames that this plan has run before */
     bool outside_is_there; /* the output already shows what it should outside the mask */
 };
 

@@ -50,16 +50,11 @@ static const struct command commands[] = {
 };
 
 static const struct option options[] = {
-    {"socket", required_argument, NULL, 's'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},
-    {"json", no_argument, NULL, 'j'},
-    {"frames", required_argument, NULL, 'n'},
-    {"fps", required_argument, NULL, 'f'},
-    {"diff", no_argument, NULL, 'd'},
-    {"raw", no_argument, NULL, 'r'},
-    {"mask", optional_argument, NULL, 'm'},
-    {NULL},
+    {"socket", required_argument, NULL, 's'}, {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},      {"json", no_argument, NULL, 'j'},
+    {"frames", required_argument, NULL, 'n'}, {"fps", required_argument, NULL, 'f'},
+    {"diff", no_argument, NULL, 'd'},         {"raw", no_argument, NULL, 'r'},
+    {"mask", optional_argument, NULL, 'm'},   {NULL},
 };
 
 struct command_line {

@@ -94,7 +94,7 @@ static void run_case(const struct cpu_case *one, struct reel *reel)
         if (peer_us == 0)
             peer_us = reel_time_peer(reel, "tests/bench/op_peers.py", one->name);
         struct op_rig rig;
-        if (!op_rig_init(&rig, &cpu_engine, &reel->layout, one->ops, SLOTS))
+        if (!op_rig_init(&rig, &cpu_engine, &reel->layout, one->ops, SLOTS, false))
             bench_fail("%s cannot be planned", name);
         rig.masks = op_masks(variants[variant].coverage);
         double time_us = reel_time(reel, (struct reel_work){NULL, run_frame, &rig});
@@ -146,7 +146,7 @@ static void run_blobs(const char *name, const struct engine *engine)
         .memory = {reel.frames, .size = round_to_pages((REEL_FRAMES + 1) * reel.layout.size)}};
     struct error error;
     if (!engine->allocator->attach(&pinned.memory, &error) ||
-        !op_rig_init(&pinned.rig, engine, &reel.layout, BLOBS_OP, SLOTS))
+        !op_rig_init(&pinned.rig, engine, &reel.layout, BLOBS_OP, SLOTS, false))
         bench_fail("%s cannot be set up", name);
     double time_us = reel_time(&reel, (struct reel_work){NULL, run_pinned, &pinned});
     cJSON *results = cJSON_Parse(pinned.rig.slot.results.text);

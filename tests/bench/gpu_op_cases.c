@@ -34,6 +34,7 @@ struct gpu_case {
     int size;
     double targets[VARIANTS]; /* 0 is only reported, and a negative one is not run */
     double limit_us;          /* if not 0, the peer is this time and not NPP */
+    double most_device_mb;    /* 0 if that is not reported */
 };
 
 #define HD 1920, 1080
@@ -85,7 +86,8 @@ static const struct gpu_case cases[] = {
      LARGE},
     {"small-box", "gray8", 512, 512, WINDOW("box", 1), NPP_BOX, 1, {1.5, 2, -1, -1}},
     {"small-median", "gray8", 512, 512, WINDOW("median", 1), NPP_MEDIAN, 1, {1.5, 2, -1, -1}},
-    {"huge-box", "gray8", 10000, 10000, WINDOW("box", 100), .targets = UNMASKED, .limit_us = 7000},
+    {"huge-box", "gray8", 10000, 10000, WINDOW("box", 100), .targets = UNMASKED, .limit_us = 7000,
+     .most_device_mb = 1000},
     {"fold-512", "c64", 256, 128, "{'op': 'fold', 'size': 512}", .targets = UNMASKED,
      .limit_us = 20},
     {"fold-1024", "c64", 256, 128, "{'op': 'fold', 'size': 1024}", .targets = UNMASKED,
@@ -131,6 +133,8 @@ static bool name_variant(const struct gpu_case *one, size_t variant, char *name,
 }
 
 #ifdef WITH_CUDA
+#include <cuda_runtime_api.h>
+
 struct bench_frames {
     struct image_layout layout;
     struct mapping frames[FRAMES]; /* all alike, so that any result can be checked against any */
@@ -188,7 +192,7 @@ static double time_npp(const struct gpu_case *one, const struct bench_frames *ma
     struct op_rig ours;
     struct mapping result;
     struct error error;
-    if (!op_rig_init(&ours, &cpu_engine, &made->layout, one->ops, 2))
+    if (!op_rig_init(&ours, &cpu_engine, &made->layout, one->ops, 2, false))
         bench_fail("%s cannot be planned", one->name);
     op_rig_run(&ours, made->frames[0].host);
     struct npp_job job = {one->work, one->size, &made->layout,
@@ -217,6 +221,24 @@ static double time_npp(const struct gpu_case *one, const struct bench_frames *ma
     return time_us;
 }
 
+static double free_device_mb(void)
+{
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    cudaMemGetInfo(&free_bytes, &total_bytes);
+    return (double)free_bytes / 1e6;
+}
+
+static void report_memory(const char *name, double device_mb, double most_mb)
+{
+    cJSON *line = cJSON_CreateObject();
+    cJSON_AddStringToObject(line, "case", name);
+    cJSON_AddNumberToObject(line, "device_mb", round(device_mb));
+    cJSON_AddBoolToObject(line, "met", device_mb <= most_mb);
+    bench_report_json(line);
+    cJSON_Delete(line);
+}
+
 static void run_case(const struct gpu_case *one, const struct engine *gpu)
 {
     struct bench_frames made;
@@ -231,10 +253,10 @@ static void run_case(const struct gpu_case *one, const struct engine *gpu)
             bench_skip(name, "this build has no NPP");
             continue;
         }
-        if (!op_rig_init(&rig, gpu, &made.layout, one->ops, SLOTS))
+        double free_before_mb = free_device_mb();
+        if (!op_rig_init(&rig, gpu, &made.layout, one->ops, SLOTS, variant + 1 == VARIANTS))
             bench_fail("%s cannot be planned", name);
         rig.masks = op_masks(variants[variant].coverage);
-        rig.mask_moves = variant + 1 == VARIANTS;
         double time_us = time_rig(&rig, &made);
         op_rig_check(&rig, one->ops, made.frames[0].host, name);
         double coverage = variants[variant].coverage;
@@ -242,6 +264,8 @@ static void run_case(const struct gpu_case *one, const struct engine *gpu)
                                       peer_us, one->targets[variant],
                                       link_floor_us(coverage * (double)made.layout.size,
                                                     coverage * (double)rig.plan->output.size)});
+        if (one->most_device_mb > 0)
+            report_memory(name, free_before_mb - free_device_mb(), one->most_device_mb);
         op_rig_finish(&rig);
     }
     release_frames(&made, gpu);
@@ -255,7 +279,8 @@ static void sweep_format(const char *format, const struct engine *gpu)
         char name[64];
         struct op_rig rig;
         snprintf(name, sizeof name, "sweep-%s-%s", format, swept[index].name);
-        if (!bench_wants(name) || !op_rig_init(&rig, gpu, &made.layout, swept[index].ops, SLOTS))
+        if (!bench_wants(name) ||
+            !op_rig_init(&rig, gpu, &made.layout, swept[index].ops, SLOTS, false))
             continue;
         double time_us = time_rig(&rig, &made);
         double floor_us = link_floor_us((double)made.layout.size, (double)rig.plan->output.size);

@@ -7,7 +7,7 @@
 #include "tests/support.h"
 
 bool op_rig_init(struct op_rig *rig, const struct engine *engine, const struct image_layout *input,
-                 const char *ops, uint32_t slots)
+                 const char *ops, uint32_t slots, bool mask_moves)
 {
     char text[1024];
     snprintf(text, sizeof text, "[%s]", ops);
@@ -15,8 +15,9 @@ bool op_rig_init(struct op_rig *rig, const struct engine *engine, const struct i
         *quote = '"';
     struct plan plan = {0};
     struct error error;
-    *rig = (struct op_rig){engine};
-    if (!plan_from_json(&plan, (struct plan_request){.input = input}, cJSON_Parse(text), &error)) {
+    *rig = (struct op_rig){engine, .mask_moves = mask_moves};
+    if (!plan_from_json(&plan, (struct plan_request){input, .mask_varies = mask_moves},
+                        cJSON_Parse(text), &error)) {
         plan_finish(&plan);
         return false;
     }
@@ -84,7 +85,7 @@ void op_rig_check(const struct op_rig *rig, const char *ops, const uint8_t *inpu
 {
     const struct image_shape *shape = &rig->plan->output.shape;
     struct op_rig whole;
-    if (!op_rig_init(&whole, &cpu_engine, &rig->plan->input, ops, 2))
+    if (!op_rig_init(&whole, &cpu_engine, &rig->plan->input, ops, 2, false))
         bench_fail("%s cannot be planned", name);
     op_rig_run(&whole, input);
     for (uint32_t y = 0; y < shape->height; y += 3) {

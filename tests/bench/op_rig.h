@@ -18,9 +18,9 @@ struct op_rig {
 };
 
 /* In `ops`, a JSON list without its brackets, ' stands for ". Returns false if the ops do not take
- * such frames. The caller may then set `masks` and `mask_moves`. */
+ * such frames. The caller may then set `masks`. */
 bool op_rig_init(struct op_rig *rig, const struct engine *engine, const struct image_layout *input,
-                 const char *ops, uint32_t slots);
+                 const char *ops, uint32_t slots, bool mask_moves);
 void op_rig_finish(struct op_rig *rig);
 
 /* `input` is the frame's address for the engine. */

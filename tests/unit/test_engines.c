@@ -149,7 +149,9 @@ static void run_burst(struct trial *trial)
 {
     uint32_t jobs = random_between(&trial->random, 1, MIN(STREAMS, trial->slots));
     uint32_t first_slot = random_between(&trial->random, 0, trial->slots - 1);
-    if (runner_plan(trial->sides[0].runner)->graph)
+    const struct graph *graph = runner_plan(trial->sides[0].runner)->graph;
+    bool needs_one_mask = graph && graph->remembers && trial->mask_is_fixed;
+    if (graph)
         jobs = 1;
     for (unsigned stream = 0; stream < jobs; stream++) {
         trial_fill_input(trial, stream);
@@ -157,7 +159,7 @@ static void run_burst(struct trial *trial)
     }
     for (unsigned stream = 0; stream < jobs; stream++)
         trial_submit(trial, stream, (first_slot + stream) % trial->slots,
-                     random_between(&trial->random, 0, 2) == 0);
+                     needs_one_mask || random_between(&trial->random, 0, 2) == 0);
     for (unsigned stream = 0; stream < jobs; stream++)
         trial_compare(trial, stream);
 }
@@ -168,6 +170,7 @@ TEST(engines_agree)
         struct trial trial = {.random = number};
         trial.layout = random_layout(&trial.random);
         trial.slots = random_between(&trial.random, 2, MOST_SLOTS);
+        trial.mask_is_fixed = random_between(&trial.random, 0, 3) == 0;
         if (random_between(&trial.random, 0, 2) == 0)
             trial.cover = random_cover(&trial.random, &trial.layout.shape);
         struct plan_request request = {&trial.layout,

@@ -13,7 +13,7 @@ static void side_init(struct side *side, struct trial *trial, const cJSON *ops,
                       enum outside outside)
 {
     struct plan_request request = {&trial->layout, trial->cover, .outside = outside,
-                                   .mask_varies = true};
+                                   .mask_varies = !trial->mask_is_fixed};
     struct program_options options = {trial->slots, random_between(&trial->random, 0, 3) == 0};
     const struct allocator *allocator = side->engine->allocator;
     struct plan plan;

@@ -20,6 +20,7 @@ struct side {
 
 /* The caller sets the first four. */
 struct trial {
+    bool mask_is_fixed; /* as far as the planner is told */
     uint64_t random;
     struct image_layout layout;
     uint32_t slots;

@@ -16,7 +16,7 @@ struct shuffle {
 /* One strip of a point pass over bytes. A word of the mask covers at most four lines. */
 struct byte_tables {
     _Alignas(64) uint8_t entries[MAX_CHANNELS][256];
-    uint8_t pixel_of[MAX_CHANNELS * 64];     /* for each of a word's bytes */
+    uint8_t pixel_of[MAX_CHANNELS * 64];          /* for each of a word's bytes */
     uint64_t applies[MAX_CHANNELS][MAX_CHANNELS]; /* by table: which bytes of each line */
     int count;
     int word_bytes;
@@ -25,7 +25,7 @@ struct byte_tables {
 /* A row for those. */
 struct byte_row {
     const uint64_t *mask;
-    const uint8_t *input; /* NULL if the pass does not read it */
+    const uint8_t *input;   /* NULL if the pass does not read it */
     const uint8_t *outside; /* what shows outside the mask */
     uint8_t *output;
     size_t bytes;

@@ -10,8 +10,6 @@ static stage_function *between_bytes(const struct bound_stage *stage)
         return args->matrix.inputs == 3 ? avx512_matrix : NULL;
     case STAGE_demosaic:
         return avx512_demosaic;
-    case STAGE_box:
-        return args->window.area == 9 && args->window.result == BOX_MEAN ? avx512_box3 : NULL;
     case STAGE_median3:
         return avx512_median3;
     default:
@@ -22,6 +20,7 @@ static stage_function *between_bytes(const struct bound_stage *stage)
 static stage_function *twin_of(const struct bound_stage *stage)
 {
     const struct resample_args *resample = &stage->args.resample;
+    const struct window_args *window = &stage->args.window;
     bool takes_bytes = stage->in[0].type == SAMPLE_U8;
     bool gives_bytes = stage->out[0].type == SAMPLE_U8;
     switch (stage->kind) {
@@ -38,6 +37,12 @@ static stage_function *twin_of(const struct bound_stage *stage)
         return stage->in[0].type == SAMPLE_F32 && gives_bytes && resample->taps == 2
                    ? avx512_resample_y
                    : NULL;
+    case STAGE_box:
+        if (!gives_bytes || window->result != BOX_MEAN)
+            return NULL;
+        if (takes_bytes)
+            return window->area == 9 ? avx512_box3 : NULL;
+        return window->greatest_sum > UINT16_MAX ? avx512_wide_box : NULL;
     default:
         return takes_bytes && gives_bytes ? between_bytes(stage) : NULL;
     }

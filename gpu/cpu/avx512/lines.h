@@ -48,13 +48,14 @@ void avx512_unpack(const struct work *work, const struct shuffle *shuffle, int y
                    const uint8_t *packed);
 void avx512_store(const struct work *work, const struct shuffle *shuffle);
 void avx512_look_up(const struct byte_tables *tables, const struct byte_row *row, uint32_t first,
- uint32_t end);
+                    uint32_t end);
 
 /* These take bytes, and give bytes unless they say otherwise. */
 stage_function avx512_lookup;
 stage_function avx512_matrix;
 stage_function avx512_demosaic;
 stage_function avx512_box3;
+stage_function avx512_wide_box; /* from sums of 16 bits */
 stage_function avx512_median3;
 stage_function avx512_moments;
 stage_function avx512_histogram;

@@ -1,8 +1,6 @@
 /* Fetches and stores; see gpu/stages/pack.h. */
 #include "gpu/stages/pack.h"
 
-#include <stdlib.h>
-
 #include "gpu/cpu/avx512/lines.h"
 
 void avx512_shuffle_init(struct shuffle *shuffle, const struct bound_stage *stage)
@@ -46,7 +44,8 @@ struct track {
     int step;         /* 2 in a view that has two lines a group */
 };
 
-AVX512_INLINE struct track track_of(const struct work *work, const struct shuffle *shuffle, int line)
+AVX512_INLINE struct track track_of(const struct work *work, const struct shuffle *shuffle,
+                                    int line)
 {
     return (struct track){(ptrdiff_t)64 * shuffle->is_second[line],
                           view_step(&work->stage->args.plane, shuffle->view[line])};
@@ -61,7 +60,8 @@ AVX512_INLINE void unpack_lines(const struct work *work, const struct shuffle *s
     UNROLLED
     for (int line = 0; line < lines; line++) {
         tracks[line] = track_of(work, shuffle, line);
-        rows[line] = view_at(&work->stage->out[shuffle->view[line]], work->left * tracks[line].step, y);
+        rows[line] =
+            view_at(&work->stage->out[shuffle->view[line]], work->left * tracks[line].step, y);
     }
     for (int done = 0; done * lines < bytes; done += 64) {
         const uint8_t *group = packed + (ptrdiff_t)done * lines;
@@ -69,12 +69,15 @@ AVX512_INLINE void unpack_lines(const struct work *work, const struct shuffle *s
         __m512i from[MAX_CHANNELS];
         UNROLLED
         for (int line = 0; line < lines; line++)
-            from[line] = _mm512_maskz_loadu_epi8(left >= 64 * lines ? UINT64_MAX : first_lanes(left - 64 * line),
+            from[line] = _mm512_maskz_loadu_epi8(left >= 64 * lines ? UINT64_MAX
+                                                                    : first_lanes(left - 64 * line),
                                                  group + (ptrdiff_t)64 * line);
         UNROLLED
         for (int line = 0; line < lines; line++) {
             const struct track track = tracks[line];
-            const uint64_t lanes = left >= 64 * lines ? UINT64_MAX : first_lanes(left / lines * track.step - (int)track.offset);
+            const uint64_t lanes = left >= 64 * lines
+                                       ? UINT64_MAX
+                                       : first_lanes(left / lines * track.step - (int)track.offset);
             _mm512_mask_storeu_epi8(rows[line] + (ptrdiff_t)done * track.step + track.offset, lanes,
                                     deal(shuffle, from, lines, line));
         }
@@ -107,16 +110,14 @@ AVX512_INLINE __m512i choose_line(const struct choice *choice, ptrdiff_t byte, b
         line_bits(choice->mask, (choice->first + x) & -32, count, choice->shift_x) >> (x & 31);
     const __m512i outside = _mm512_loadu_si512(choice->background + byte);
     const uint8_t *inside = choice->results + byte;
-    const __m512i shown = type == SAMPLE_U8    ? _mm512_mask_loadu_epi8(outside, bits, inside)
-                          : type == SAMPLE_U16 ? _mm512_mask_loadu_epi16(outside, (__mmask32)bits, inside)
-                                               : _mm512_mask_loadu_epi32(outside, (__mmask16)bits, inside);
+    const __m512i shown = type == SAMPLE_U8 ? _mm512_mask_loadu_epi8(outside, bits, inside)
+                          : type == SAMPLE_U16
+                              ? _mm512_mask_loadu_epi16(outside, (__mmask32)bits, inside)
+                              : _mm512_mask_loadu_epi32(outside, (__mmask16)bits, inside);
     if (holds)
         _mm512_storeu_si512(choice->background + byte, shown);
     return shown;
 }
-
-bool nt;
-__attribute__((constructor)) static void ntinit(void) { nt = getenv("NT"); }
 
 AVX512_INLINE void store_lines(const struct work *work, const struct shuffle *shuffle,
                                const int lines, enum sample_type type)
@@ -125,7 +126,6 @@ AVX512_INLINE void store_lines(const struct work *work, const struct shuffle *sh
     const bool holds = work->stage->args.plane.holds;
     for (int y = work->top; y < work->bottom; y++) {
         uint8_t *packed = work->frame->output + row_offset(work, y);
-        const bool streams = nt && (uintptr_t)packed % 64 == 0;
         struct choice choices[MAX_CHANNELS];
         struct track tracks[MAX_CHANNELS];
         UNROLLED
@@ -139,17 +139,17 @@ AVX512_INLINE void store_lines(const struct work *work, const struct shuffle *sh
             __m512i from[MAX_CHANNELS];
             UNROLLED
             for (int line = 0; line < lines; line++)
-                from[line] = choose_line(&choices[line], (ptrdiff_t)done * tracks[line].step + tracks[line].offset,
+                from[line] = choose_line(&choices[line],
+                                         (ptrdiff_t)done * tracks[line].step + tracks[line].offset,
                                          holds, type);
             UNROLLED
             for (int line = 0; line < lines; line++) {
                 const __m512i made = deal(shuffle, from, lines, line);
-                if (left >= 64 * lines && streams)
-                    _mm512_stream_si512((void *)(group + (ptrdiff_t)64 * line), made);
-                else if (left >= 64 * lines)
+                if (left >= 64 * lines)
                     _mm512_storeu_si512(group + (ptrdiff_t)64 * line, made);
                 else
-                    _mm512_mask_storeu_epi8(group + (ptrdiff_t)64 * line, first_lanes(left - 64 * line), made);
+                    _mm512_mask_storeu_epi8(group + (ptrdiff_t)64 * line,
+                                            first_lanes(left - 64 * line), made);
             }
         }
         complete_last_unit(work, packed);

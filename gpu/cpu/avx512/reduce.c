@@ -28,16 +28,16 @@ AVX512 void avx512_moments(const struct work *work)
             const __m512i low = _mm512_unpacklo_epi8(values, zero);
             const __m512i high = _mm512_unpackhi_epi8(values, zero);
             sums = _mm512_add_epi64(sums, _mm512_sad_epu8(values, zero));
-            squares = _mm512_add_epi32(
-                squares, _mm512_add_epi32(_mm512_madd_epi16(low, low), _mm512_madd_epi16(high, high)));
+            squares = _mm512_add_epi32(squares, _mm512_add_epi32(_mm512_madd_epi16(low, low),
+                                                                 _mm512_madd_epi16(high, high)));
             least = _mm512_mask_min_epu8(least, bits, least, values);
             greatest = _mm512_max_epu8(greatest, values);
             count += (uint32_t)__builtin_popcountll(bits);
         }
     }
-    *moments_of_tile(work) = (struct moments){
-        (double)_mm512_reduce_add_epi64(sums), _mm512_reduce_add_epi32(squares),
-        UINT8_MAX - greatest_byte(~least), greatest_byte(greatest), count};
+    *moments_of_tile(work) =
+        (struct moments){(double)_mm512_reduce_add_epi64(sums), _mm512_reduce_add_epi32(squares),
+                         UINT8_MAX - greatest_byte(~least), greatest_byte(greatest), count};
 }
 
 /* Neighbours are often equal, so they are counted in tables of their own: an increment must
@@ -64,5 +64,6 @@ AVX512 void avx512_histogram(const struct work *work)
     uint32_t *totals = (uint32_t *)view_at(&work->stage->out[0], 0, 0);
     const int bins = work->stage->args.count;
     for (int value = 0; value < 256; value++)
-        totals[value * bins >> 8] += counts[0][value] + counts[1][value] + counts[2][value] + counts[3][value];
+        totals[value * bins >> 8] +=
+            counts[0][value] + counts[1][value] + counts[2][value] + counts[3][value];
 }

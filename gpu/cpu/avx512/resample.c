@@ -12,7 +12,8 @@ AVX512 void avx512_resample_x(const struct work *work)
     const int bottom = work->bottom;
     for (int x = work->left; x < work->right; x += 16) {
         const int32_t first = *(const int32_t *)view_at(&stage->in[1], x, 0);
-        const __mmask16 inside = (__mmask16)(first_lanes(args.end - x) & ~first_lanes(args.first - x));
+        const __mmask16 inside =
+            (__mmask16)(first_lanes(args.end - x) & ~first_lanes(args.first - x));
         __m512i places[2];
         __m512 weights[2];
         UNROLLED
@@ -29,8 +30,9 @@ AVX512 void avx512_resample_x(const struct work *work)
             for (int tap = 0; tap < 2; tap++)
                 terms[tap] = weights[tap] * _mm512_cvtepi32_ps(_mm512_maskz_permutexvar_epi8(
                                                 0x1111111111111111, places[tap], near));
-            _mm512_storeu_ps(view_at(&output, x, y),
-                             _mm512_mask_add_ps(_mm512_set1_ps(args.black), inside, terms[0], terms[1]));
+            _mm512_storeu_ps(
+                view_at(&output, x, y),
+                _mm512_mask_add_ps(_mm512_set1_ps(args.black), inside, terms[0], terms[1]));
         }
     }
 }
@@ -50,7 +52,8 @@ AVX512 void avx512_resample_y(const struct work *work)
         const float *rows[2];
         float weights[2];
         for (int tap = 0; tap < 2; tap++) {
-            rows[tap] = (const float *)input_row(work, 0, *(const int32_t *)view_at(&stage->in[1], y, tap));
+            rows[tap] =
+                (const float *)input_row(work, 0, *(const int32_t *)view_at(&stage->in[1], y, tap));
             weights[tap] = *(const float *)view_at(&stage->in[2], y, tap);
         }
         for (int x = 0; x < width; x += 64) {

@@ -3,8 +3,8 @@
 
 AVX512_INLINE __m512i look_up(const uint8_t *table, __m512i values)
 {
-    __m512i low = _mm512_permutex2var_epi8(_mm512_loadu_si512(table), values,
-                                           _mm512_loadu_si512(table + 64));
+    __m512i low =
+        _mm512_permutex2var_epi8(_mm512_loadu_si512(table), values, _mm512_loadu_si512(table + 64));
     __m512i high = _mm512_permutex2var_epi8(_mm512_loadu_si512(table + 128), values,
                                             _mm512_loadu_si512(table + 192));
     return _mm512_mask_blend_epi8(_mm512_movepi8_mask(values), low, high);
@@ -72,8 +72,10 @@ AVX512_INLINE void matrix_rows(const struct work *work, const int outputs, const
     const __m512i in_order = _mm512_set4_epi32(0x0f0b0703, 0x0e0a0602, 0x0d090501, 0x0c080400);
     for (int y = work->top; y < work->bottom; y++) {
         const uint8_t *first = input_row(work, 0, y);
-        const uint8_t *second = view_at(&stage->in[1], work->left >> is_subsampled, y >> matrix.shift_y);
-        const uint8_t *third = view_at(&stage->in[2], work->left >> is_subsampled, y >> matrix.shift_y);
+        const uint8_t *second =
+            view_at(&stage->in[1], work->left >> is_subsampled, y >> matrix.shift_y);
+        const uint8_t *third =
+            view_at(&stage->in[2], work->left >> is_subsampled, y >> matrix.shift_y);
         uint8_t *rows[3];
         UNROLLED
         for (int output = 0; output < outputs; output++)

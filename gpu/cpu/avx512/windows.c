@@ -12,7 +12,8 @@ AVX512_INLINE struct neighbours load_neighbours(const uint8_t *row, int x, int w
 {
     const __m512i own = _mm512_loadu_si512(row + x);
     if (x > 0 && x + 64 < width)
-        return (struct neighbours){{_mm512_loadu_si512(row + x - 1), own, _mm512_loadu_si512(row + x + 1)}};
+        return (struct neighbours){
+            {_mm512_loadu_si512(row + x - 1), own, _mm512_loadu_si512(row + x + 1)}};
     const uint64_t has_left = UINT64_MAX << (x == 0);
     const uint64_t has_right = first_lanes(width - 1 - x);
     const __m512i left = _mm512_mask_loadu_epi8(own, has_left, row + x - 1);
@@ -24,23 +25,24 @@ AVX512_INLINE struct neighbours load_neighbours(const uint8_t *row, int x, int w
 }
 
 /* Runs the statement for each line of the task, with its `window` of three rows. */
-#define EACH_WINDOW(work, mirrors, ...)                                                          \
-    for (int y = (work)->top, right_ = (work)->right; y < (work)->bottom; y++) {                   \
-        const struct view input_ = (work)->stage->in[0];                                         \
-        const uint8_t *rows_[] = {                                                               \
-            view_near(&input_, 0, (mirrors) ? mirrored(y - 1, input_.height) : y - 1),           \
-            view_at(&input_, 0, y),                                                              \
-            view_near(&input_, 0, (mirrors) ? mirrored(y + 1, input_.height) : y + 1)};          \
-        uint8_t *outputs[3];                                                                     \
-        for (int index_ = 0; index_ < ((mirrors) ? 3 : 1); index_++)                             \
-            outputs[index_] = view_at(&(work)->stage->out[index_], 0, y);                        \
-        for (int x = (work)->left; x < right_; x += 64) {                                        \
-            const uint64_t lanes = first_lanes(right_ - x);                                      \
-            const struct neighbours window[] = {load_neighbours(rows_[0], x, input_.width, mirrors), \
-                                                load_neighbours(rows_[1], x, input_.width, mirrors), \
-                                                load_neighbours(rows_[2], x, input_.width, mirrors)}; \
-            __VA_ARGS__;                                                                         \
-        }                                                                                        \
+#define EACH_WINDOW(work, mirrors, ...)                                                 \
+    for (int y = (work)->top, right_ = (work)->right; y < (work)->bottom; y++) {        \
+        const struct view input_ = (work)->stage->in[0];                                \
+        const uint8_t *rows_[] = {                                                      \
+            view_near(&input_, 0, (mirrors) ? mirrored(y - 1, input_.height) : y - 1),  \
+            view_at(&input_, 0, y),                                                     \
+            view_near(&input_, 0, (mirrors) ? mirrored(y + 1, input_.height) : y + 1)}; \
+        uint8_t *outputs[3];                                                            \
+        for (int index_ = 0; index_ < ((mirrors) ? 3 : 1); index_++)                    \
+            outputs[index_] = view_at(&(work)->stage->out[index_], 0, y);               \
+        for (int x = (work)->left; x < right_; x += 64) {                               \
+            const uint64_t lanes = first_lanes(right_ - x);                             \
+            const struct neighbours window[] = {                                        \
+                load_neighbours(rows_[0], x, input_.width, mirrors),                    \
+                load_neighbours(rows_[1], x, input_.width, mirrors),                    \
+                load_neighbours(rows_[2], x, input_.width, mirrors)};                   \
+            __VA_ARGS__;                                                                \
+        }                                                                               \
     }
 
 /* The even and the odd bytes of lines, added up in 16 bits. */
@@ -72,14 +74,14 @@ AVX512_INLINE __m512i mean_of(const struct neighbours *window)
     struct sums sums = {_mm512_setzero_si512(), _mm512_setzero_si512()};
     UNROLLED
     for (int row = 0; row < 3; row++)
-        sums = add_line(add_line(add_line(sums, window[row].at[0]), window[row].at[1]), window[row].at[2]);
-    return interleave(_mm512_mulhrs_epi16(even_sums(sums), ninth), _mm512_mulhrs_epi16(sums.odd, ninth));
+        sums = add_line(add_line(add_line(sums, window[row].at[0]), window[row].at[1]),
+                        window[row].at[2]);
+    return interleave(_mm512_mulhrs_epi16(even_sums(sums), ninth),
+                      _mm512_mulhrs_epi16(sums.odd, ninth));
 }
 
-AVX512 void avx512_box3(const struct work *work)
-{
-    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, mean_of(window)))
-}
+AVX512 void avx512_box3(const struct work *work){
+    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, mean_of(window)))}
 
 AVX512_INLINE __m512i least(const __m512i *three)
 {
@@ -109,10 +111,8 @@ AVX512_INLINE __m512i median_of(const struct neighbours *window)
     return middle((__m512i[]){greatest(ranks[0]), middle(ranks[1]), least(ranks[2])});
 }
 
-AVX512 void avx512_median3(const struct work *work)
-{
-    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, median_of(window)))
-}
+AVX512 void avx512_median3(const struct work *work){
+    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, median_of(window)))}
 
 /* Ties go to the even value. */
 AVX512_INLINE __m512i mean_of_two(__m512i first, __m512i second)
