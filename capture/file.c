@@ -36,6 +36,13 @@ const char *file_source_path(const void *own)
     return ((const struct file_params *)own)->path;
 }
 
+bool file_source_has_shown_still(const struct source *source)
+{
+    const struct file_camera *camera = (const struct file_camera *)source;
+    return source && source->class == &file_source && !camera->loops && camera->lent == 1 &&
+           camera->clip.frames == 1;
+}
+
 static bool open_clip(struct clip *clip, const struct source_setup *setup, struct error *error)
 {
     const struct file_params *own = setup->params;

@@ -2,11 +2,16 @@
 
 #include <fcntl.h>
 #include <poll.h>
+#include <string.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
 #include "core/memory.h"
+
+static pthread_mutex_t list_lock = PTHREAD_MUTEX_INITIALIZER; /* before any inbox's own */
+static LIST_HEAD(, inbox) inboxes;
+static uint64_t last_serial;
 
 void inbox_init(struct inbox *inbox, int epoll_fd, uint32_t buffers)
 {
@@ -28,6 +33,11 @@ static void disconnect(struct inbox *inbox, const char *fault)
 
 void inbox_finish(struct inbox *inbox)
 {
+    pthread_mutex_lock(&list_lock);
+    if (inbox->serial != 0)
+        LIST_REMOVE(inbox, link);
+    inbox->serial = 0;
+    pthread_mutex_unlock(&list_lock);
     close_fd(&inbox->socket);
 }
 
@@ -80,12 +90,26 @@ static bool connect_locked(struct inbox *inbox, pid_t pid, int memory_fd,
     return true;
 }
 
+static uint64_t enlist(struct inbox *inbox)
+{
+    pthread_mutex_lock(&list_lock);
+    if (inbox->serial == 0)
+        LIST_INSERT_HEAD(&inboxes, inbox, link);
+    uint64_t serial = ++last_serial;
+    inbox->serial = serial;
+    inbox->label = (struct writer_label){""};
+    pthread_mutex_unlock(&list_lock);
+    return serial;
+}
+
 bool inbox_connect(struct inbox *inbox, pid_t pid, int memory_fd, struct writer_grant *grant,
                    struct error *error)
 {
     pthread_mutex_lock(&inbox->lock);
     bool connected = connect_locked(inbox, pid, memory_fd, grant, error);
     pthread_mutex_unlock(&inbox->lock);
+    if (connected)
+        grant->serial = enlist(inbox);
     return connected;
 }
 
@@ -132,4 +156,27 @@ struct writer_status inbox_status(struct inbox *inbox)
     struct writer_status status = inbox->status;
     pthread_mutex_unlock(&inbox->lock);
     return status;
+}
+
+void inbox_label(uint64_t serial, struct writer_label label)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct inbox *inbox = LIST_FIRST(&inboxes); inbox; inbox = LIST_NEXT(inbox, link))
+        if (inbox->serial == serial)
+            inbox->label = label;
+    pthread_mutex_unlock(&list_lock);
+}
+
+void inbox_hang_up(struct writer_label label)
+{
+    pthread_mutex_lock(&list_lock);
+    for (struct inbox *inbox = LIST_FIRST(&inboxes); inbox; inbox = LIST_NEXT(inbox, link)) {
+        if (strcmp(inbox->label.text, label.text) != 0)
+            continue;
+        pthread_mutex_lock(&inbox->lock);
+        if (inbox->socket >= 0)
+            shutdown(inbox->socket, SHUT_RDWR);
+        pthread_mutex_unlock(&inbox->lock);
+    }
+    pthread_mutex_unlock(&list_lock);
 }

@@ -176,3 +176,47 @@ bool edit_remove(cJSON **document, const char *path, struct error *error)
     cJSON_Delete(cJSON_DetachItemViaPointer(place.parent, place.existing));
     return true;
 }
+
+static bool copy_member(cJSON *object, const cJSON *edited, const char *key, struct error *error)
+{
+    if (!json_get(edited, key)) {
+        cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+        return true;
+    }
+    cJSON *copy = copy_of(json_get(edited, key), error);
+    if (copy)
+        put_member(object, key, copy);
+    return copy != NULL;
+}
+
+static bool both_have_object(const cJSON *first, const cJSON *second, const char *key)
+{
+    return cJSON_IsObject(json_get(first, key)) && cJSON_IsObject(json_get(second, key));
+}
+
+bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
+                       struct error *error)
+{
+    for (const cJSON *change = patch->child; change; change = change->next) {
+        const char *key = change->string;
+        cJSON *member = json_get(*document, key);
+        if (!(cJSON_IsObject(change) && both_have_object(*document, edited, key)
+                  ? edit_copy_patched(&member, json_get(edited, key), change, error)
+                  : copy_member(*document, edited, key, error)))
+            return false;
+    }
+    return true;
+}
+
+bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error)
+{
+    if (path[0] == '\0')
+        return replace_document(document, edited, error);
+    struct place place;
+    if (!read_step(&path, &place, error))
+        return false;
+    cJSON *member = json_get(*document, place.key);
+    return path[0] && both_have_object(*document, edited, place.key)
+               ? edit_copy_path(&member, json_get(edited, place.key), path, error)
+               : copy_member(*document, edited, place.key, error);
+}

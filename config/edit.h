@@ -11,3 +11,9 @@ bool edit_patch(cJSON **document, const cJSON *patch, struct error *error);
  * Setting creates the objects on the way to a new key, and "-" appends to a list. */
 bool edit_set(cJSON **document, const char *path, const cJSON *value, struct error *error);
 bool edit_remove(cJSON **document, const char *path, struct error *error);
+
+/* These make *document agree with `edited` at the places that an edit of that one touched.
+ * A list counts as one value, and so does an object that *document lacks. */
+bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
+                       struct error *error);
+bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error);

@@ -78,11 +78,6 @@ static bool check_text(const char *text, const char *end, struct error *error)
     return true;
 }
 
-static int compare_keys(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 static bool check_keys(const cJSON *object, struct error *error)
 {
     size_t count = 0;
@@ -91,7 +86,7 @@ static bool check_keys(const cJSON *object, struct error *error)
         return false;
     for (const cJSON *member = object->child; member; member = member->next)
         keys[count++] = member->string;
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, text_compare_pointed);
     bool good = true;
     for (size_t index = 1; good && index < count; index++)
         if (strcmp(keys[index - 1], keys[index]) == 0)

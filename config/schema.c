@@ -160,6 +160,12 @@ static void describe_type(cJSON *schema, const struct param *param)
         set_type(schema, "string");
         cJSON_AddNumberToObject(schema, "minLength", 1);
         break;
+    case PARAM_NAMES:
+    case PARAM_PATHS:
+        describe_type(
+            describe_list(schema, param->min, param->max),
+            &(struct param){.type = param->type == PARAM_NAMES ? PARAM_NAME : PARAM_PATH});
+        break;
     case PARAM_COLOR:
         list = cJSON_AddArrayToObject(schema, "anyOf");
         set_type(append_object(list), "number");

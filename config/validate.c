@@ -180,6 +180,35 @@ static bool read_numbers(struct reader *reader, const cJSON *list, const struct 
                        fail(reader->error, EINVAL, "must have only numbers, from -1e30 to 1e30"));
 }
 
+static bool read_text(struct reader *reader, const cJSON *value, bool is_name, const char **field)
+{
+    if (!cJSON_IsString(value))
+        return fail_type(reader, value, "a string");
+    return (is_name ? read_name : read_path)(reader, value->valuestring, field);
+}
+
+static bool read_texts(struct reader *reader, const cJSON *list, const struct param *param,
+                       struct texts *field)
+{
+    bool are_names = param->type == PARAM_NAMES;
+    if (!cJSON_IsArray(list))
+        return fail_type(reader, list, are_names ? "a list of names" : "a list of paths");
+    size_t count = (size_t)cJSON_GetArraySize(list);
+    const char **texts =
+        check_count(reader, count, param, "entries") ? take(reader, count * sizeof *texts) : NULL;
+    *field = (struct texts){texts, count};
+    size_t index = 0;
+    for (const cJSON *value = list->child; texts && value; value = value->next, index++) {
+        if (!read_text(reader, value, are_names, &texts[index])) {
+            error_within_index(reader->error, index);
+            return false;
+        }
+    }
+    if (texts && are_names)
+        qsort(texts, count, sizeof *texts, text_compare_pointed);
+    return texts != NULL;
+}
+
 static bool read_points(struct reader *reader, const cJSON *list, const struct param *param,
                         struct numbers *field)
 {
@@ -293,10 +322,10 @@ static bool read_value(struct reader *reader, const cJSON *value, const struct p
         return read_format(reader, value, param->extra_format, field);
     case PARAM_NAME:
     case PARAM_PATH:
-        if (!cJSON_IsString(value))
-            return fail_type(reader, value, "a string");
-        return (param->type == PARAM_NAME ? read_name : read_path)(reader, value->valuestring,
-                                                                   field);
+        return read_text(reader, value, param->type == PARAM_NAME, field);
+    case PARAM_NAMES:
+    case PARAM_PATHS:
+        return read_texts(reader, value, param, field);
     case PARAM_COLOR:
         return read_color(reader, value, field);
     case PARAM_NUMBERS:

@@ -20,7 +20,8 @@ bool fail_unknown(struct error *error, const char *noun, const char *word,
                   const struct word_list *allowed)
 {
     const char *nearest = NULL;
-    size_t least = strlen(word) / 3 + 2;
+    /* A slip changes at most a third of a word. */
+    size_t least = MAX(strlen(word), 3) / 3 + 1;
     for (size_t index = 0; index < allowed->count; index++) {
         size_t distance = text_distance(word, allowed->words[index]);
         if (distance < least) {

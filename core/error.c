@@ -41,6 +41,17 @@ void error_append(struct error *error, const char *format, ...)
     va_end(arguments);
 }
 
+void error_explain(struct error *error, const char *format, ...)
+{
+    struct error cause = *error;
+    *error = (struct error){.code = cause.code};
+    va_list arguments;
+    va_start(arguments, format);
+    append(error, format, arguments);
+    va_end(arguments);
+    error_append(error, ": %s%s%s", cause.path, cause.path[0] ? ": " : "", cause.message);
+}
+
 void error_within(struct error *error, const char *key)
 {
     if (!key)

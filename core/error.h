@@ -24,6 +24,9 @@ void error_within_index(struct error *error, unsigned long index);
 /* Adds to the end of the message. */
 void error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
+/* Puts the text, and then the path, in front of the message, and clears the path. */
+void error_explain(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
 /* These are macros so that static analysis sees the false. */
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)

@@ -4,6 +4,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "core/headroom.h"
+
 size_t round_to_pages(size_t size)
 {
     return round_up(size, (size_t)sysconf(_SC_PAGESIZE));
@@ -39,7 +41,8 @@ static void host_detach(struct mapping *mapping)
 
 static bool host_allocate(struct mapping *mapping, size_t size, struct error *error)
 {
-    return map_pages(mapping, round_to_pages(size), MAP_PRIVATE | MAP_ANONYMOUS, -1, error) &&
+    return memory_has_room(size, error) &&
+           map_pages(mapping, round_to_pages(size), MAP_PRIVATE | MAP_ANONYMOUS, -1, error) &&
            host_attach(mapping, error);
 }
 
@@ -61,6 +64,8 @@ const struct allocator host_allocator = {
 static bool reserve_and_seal(struct shared_memory *memory, size_t size, enum shared_access access,
                              struct error *error)
 {
+    if (!memory_has_room(size, error))
+        return false;
     errno = posix_fallocate(memory->fd, 0, (off_t)size);
     if (errno != 0)
         return fail_errno(error, "cannot reserve %zu bytes of shared memory", size);

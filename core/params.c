@@ -8,6 +8,16 @@ static bool text_equal(const char *first, const char *second)
     return first && second ? strcmp(first, second) == 0 : first == second;
 }
 
+static bool texts_equal(const struct texts *first, const struct texts *second)
+{
+    if (first->count != second->count)
+        return false;
+    for (size_t index = 0; index < first->count; index++)
+        if (!text_equal(first->at[index], second->at[index]))
+            return false;
+    return true;
+}
+
 static bool numbers_equal(const struct numbers *first, const struct numbers *second)
 {
     if (first->count != second->count)
@@ -49,6 +59,9 @@ static bool value_equal(const struct param *param, const void *first_struct,
     case PARAM_NAME:
     case PARAM_PATH:
         return text_equal(*(const char *const *)first, *(const char *const *)second);
+    case PARAM_NAMES:
+    case PARAM_PATHS:
+        return texts_equal(first, second);
     case PARAM_COLOR:
     case PARAM_NUMBERS:
     case PARAM_POINTS:
@@ -99,6 +112,42 @@ bool items_equal(const struct family *family, struct items first, struct items s
         if (!text_equal(one->key, other->key) || !item_same_params(one, other) ||
             !params_equal(family->common, one->common, other->common))
             return false;
+    }
+    return true;
+}
+
+static bool visit_items(const struct family *family, struct items items, path_visitor *visit,
+                        void *context, struct error *error)
+{
+    for (size_t index = 0; index < items.count; index++) {
+        const struct item *item = &items.at[index];
+        if (params_visit_paths(family->common, item->common, visit, context, error) &&
+            (!item->kind ||
+             params_visit_paths(item->kind->params, item->params, visit, context, error)))
+            continue;
+        if (item->key)
+            error_within(error, item->key);
+        else
+            error_within_index(error, index);
+        return false;
+    }
+    return true;
+}
+
+bool params_visit_paths(const struct param *table, const void *values, path_visitor *visit,
+                        void *context, struct error *error)
+{
+    for (const struct param *param = table; param && param->name; param++) {
+        const void *field = (const char *)values + param->offset;
+        bool good = true;
+        if (param->type == PARAM_PATH && *(const char *const *)field)
+            good = visit(context, param, *(const char *const *)field, error);
+        else if (param->type == PARAM_GROUP)
+            good = params_visit_paths(param->members, values, visit, context, error);
+        else if (param->type == PARAM_LIST || param->type == PARAM_MAP)
+            good = visit_items(param->family, *(const struct items *)field, visit, context, error);
+        if (!good)
+            return fail_within(error, param->name);
     }
     return true;
 }

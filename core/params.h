@@ -13,6 +13,8 @@ enum param_type {
     PARAM_FORMAT,  /* const struct format * */
     PARAM_NAME,    /* const char * */
     PARAM_PATH,    /* const char *: absolute */
+    PARAM_NAMES,   /* struct texts, sorted */
+    PARAM_PATHS,   /* struct texts: absolute */
     PARAM_COLOR,   /* struct numbers: one number, or one a channel */
     PARAM_NUMBERS, /* struct numbers */
     PARAM_POINTS,  /* struct numbers: x, y, x, y... */
@@ -35,6 +37,7 @@ struct param {
     const char *unset; /* what absence means, where `preset` only marks it */
     bool required;
     bool is_live;   /* it can change without its owner being made anew */
+    bool is_device; /* a path that may lie under /dev */
     unsigned trait; /* if not 0, only kinds with this trait have the parameter */
     const char *const *choices;
     const struct param *members;
@@ -62,6 +65,11 @@ struct family {
 
 struct numbers {
     const double *at;
+    size_t count;
+};
+
+struct texts {
+    const char *const *at; /* NULL if the key is absent */
     size_t count;
 };
 
@@ -115,6 +123,13 @@ bool item_same_params(const struct item *first, const struct item *second);
 
 /* The same, but passing over live parameters. */
 bool item_same_fixed_params(const struct item *first, const struct item *second);
+
+typedef bool path_visitor(void *context, const struct param *param, const char *path,
+                          struct error *error);
+
+/* Visits each PARAM_PATH that is set, at any depth, until one fails. The error gets its place. */
+bool params_visit_paths(const struct param *table, const void *values, path_visitor *visit,
+                        void *context, struct error *error);
 
 int items_compare_keys(const void *first, const void *second);
 const struct item *items_find(struct items map, const char *key);

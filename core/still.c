@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/folders.h"
 #include "core/npy.h"
 #include "core/png_file.h"
 
@@ -30,7 +31,7 @@ bool still_load(const char *path, struct still *still, struct error *error)
 {
     *still = (struct still){0};
     struct error cause;
-    FILE *file = stream_open(path, NULL, &cause);
+    FILE *file = folders_open(path, NULL, &cause);
     if (!file)
         return fail(error, EINVAL, "%s", cause.message);
     bool loaded = load(file, still, &cause);

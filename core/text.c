@@ -13,6 +13,11 @@ void text_copy(char *destination, size_t size, const char *source)
     destination[length] = '\0';
 }
 
+int text_compare_pointed(const void *first, const void *second)
+{
+    return strcmp(*(const char *const *)first, *(const char *const *)second);
+}
+
 size_t text_valid_length(const char *text, size_t length)
 {
     size_t ascii = 0;
@@ -51,24 +56,32 @@ void text_repair(char *text)
     }
 }
 
+static bool same_letter(char first, char second)
+{
+    return tolower((unsigned char)first) == tolower((unsigned char)second);
+}
+
 size_t text_distance(const char *first, const char *second)
 {
     enum {
         LONGEST = 64
     };
+    size_t rows = strnlen(first, LONGEST);
     size_t columns = strnlen(second, LONGEST);
-    size_t row[LONGEST + 1];
-    for (size_t column = 0; column <= columns; column++)
-        row[column] = column;
-    for (size_t at = 0; at < LONGEST && first[at]; at++) {
-        size_t diagonal = row[0]++;
-        for (size_t column = 1; column <= columns; column++) {
-            int differs =
-                tolower((unsigned char)first[at]) != tolower((unsigned char)second[column - 1]);
-            size_t replaced = diagonal + (size_t)differs;
-            diagonal = row[column];
-            row[column] = MIN(replaced, MIN(row[column], row[column - 1]) + 1);
+    uint8_t edits[LONGEST + 1][LONGEST + 1] = {0}; /* between the words' starts of these lengths */
+    for (size_t row = 0; row <= rows; row++) {
+        for (size_t column = 0; column <= columns; column++) {
+            size_t least = MAX(row, column);
+            if (row > 0 && column > 0) {
+                size_t replaced = edits[row - 1][column - 1];
+                replaced += !same_letter(first[row - 1], second[column - 1]);
+                least = MIN(replaced, MIN(edits[row - 1][column], edits[row][column - 1]) + 1u);
+            }
+            if (row > 1 && column > 1 && same_letter(first[row - 1], second[column - 2]) &&
+                same_letter(first[row - 2], second[column - 1]))
+                least = MIN(least, edits[row - 2][column - 2] + 1u);
+            edits[row][column] = (uint8_t)least;
         }
     }
-    return row[columns];
+    return edits[rows][columns];
 }

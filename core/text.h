@@ -7,6 +7,9 @@
 /* Copies as much as fits, and always terminates. */
 void text_copy(char *destination, size_t size, const char *source);
 
+/* For qsort() and bsearch() over an array of strings. */
+int text_compare_pointed(const void *first, const void *second);
+
 /* The length of the longest prefix that is valid UTF-8. */
 size_t text_valid_length(const char *text, size_t length);
 
@@ -14,7 +17,7 @@ size_t text_valid_length(const char *text, size_t length);
  * bytes that are not UTF-8, as after a cut in mid-character. */
 void text_repair(char *text);
 
-/* How many single-character edits turn one word into the other, ignoring case. */
+/* How many edits of one character, or swaps of two, turn one word into the other, ignoring case. */
 size_t text_distance(const char *first, const char *second);
 
 /* Writes the digits, unterminated, and returns their end. It is several times as quick as

@@ -47,6 +47,7 @@ static struct settings *keep_file_cameras(const struct settings *settings, const
                                           struct error *error)
 {
     cJSON *document = cJSON_Duplicate(settings->document, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(document, "sockets");
     for (size_t index = 0; index < settings->cameras.count; index++) {
         struct camera_view camera = settings_camera(settings, settings->cameras.at[index].key);
         if (camera.item->kind == &file_source.kind)
@@ -110,12 +111,33 @@ static bool check_formats(const struct batch *batch, const struct camera_view *c
     return good;
 }
 
+static bool check_needs_no_client(const struct item *pipeline, struct error *error)
+{
+    struct items steps = ((const struct pipeline_settings *)pipeline->common)->mask;
+    for (size_t index = 0; index < steps.count; index++) {
+        const struct item *step = &steps.at[index];
+        if (step->kind != &client_step.kind || !((const struct element *)step->common)->enabled)
+            continue;
+        error_set(error, EINVAL,
+                  "a batch has no socket for a client to send masks through; remove this step, or "
+                  "set its \"enabled\" to false");
+        error_within_index(error, index);
+        error_within(error, "mask");
+        error_within(error, pipeline->key);
+        return fail_within(error, "pipelines");
+    }
+    return true;
+}
+
 static bool prepare(struct batch *batch, struct error *error)
 {
     const struct settings *settings = batch->settings;
     const struct batch_target *target = batch->target;
     if (settings->pipelines.count == 0)
         return fail(error, EINVAL, "there is nothing to run: no pipeline has a file camera");
+    for (size_t index = 0; index < settings->pipelines.count; index++)
+        if (!check_needs_no_client(&settings->pipelines.at[index], error))
+            return false;
     batch->outputs = allocate(settings->pipelines.count, sizeof *batch->outputs, error);
     if (!batch->outputs)
         return false;

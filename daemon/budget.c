@@ -1,9 +1,9 @@
 #include "daemon/budget.h"
 
 #include <stdio.h>
-#include <uv.h>
 
 #include "capture/mask/board.h"
+#include "core/headroom.h"
 #include "daemon/lineup.h"
 
 #define MEGABYTE 1e6
@@ -11,10 +11,8 @@
 bool budget_allows(const struct settings *settings, size_t bytes, struct error *error)
 {
     static _Atomic uint64_t available;
-    if (available == 0) {
-        uint64_t constrained = uv_get_constrained_memory();
-        available = MIN(uv_get_total_memory(), constrained > 0 ? constrained : UINT64_MAX);
-    }
+    if (available == 0)
+        available = memory_ceiling();
     double limit = settings->memory_limit_mb > 0 ? settings->memory_limit_mb * MEGABYTE
                                                  : 0.75 * (double)available;
     if ((double)bytes <= limit)
@@ -57,7 +55,7 @@ bool budget_check(const struct settings *settings, struct error *error)
         if (!lineup_probe(&camera, false, &layout, error))
             return false;
         struct footprint footprint = lineup_footprint(&camera, &layout);
-        bytes += footprint.buffers + footprint.pipelines;
+        bytes += footprint_bytes(footprint);
         if (!budget_allows(settings, bytes, error) || !try_lineup(&camera, &layout, error))
             return false;
         print_camera(camera.item->key, &layout.shape, footprint);

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "capture/file.h"
 #include "core/clock.h"
 #include "core/text.h"
 #include "core/wait.h"
@@ -34,8 +35,8 @@ static void report_no_frames(struct camera *camera, enum state state, const stru
         report_fault(camera, &camera->record, "camera", camera->name, STATE_FAILED, &lineup->fault);
     else
         report_fault(camera, &camera->record, "camera", camera->name, state, error);
-    char reason[NAME_SIZE + 32];
-    snprintf(reason, sizeof reason, "the camera %s gives no frames", camera->name);
+    /* Limited sockets see this, so it does not name the camera. */
+    const char *reason = "its camera gives no frames";
     for (size_t index = 0; index < lineup->count; index++) {
         const struct pipeline *pipeline = lineup_pipeline(lineup, index);
         if (pipeline->fault.code == 0 &&
@@ -50,6 +51,7 @@ static void set_source(struct camera *camera, struct source *source)
     camera->flow.source = source;
     pthread_mutex_unlock(&camera->service->view_lock);
     camera->source_has_ended = false;
+    camera->is_at_rest = false;
     camera->last_frame_us = clock_us();
 }
 
@@ -78,6 +80,7 @@ static void give_up_source(struct camera *camera, const struct error *error)
 {
     bool may_turn_up = error->code == ENOENT || error->code == ENODEV || error->code == EBUSY ||
                        error->code == ENXIO || error->code == ETIMEDOUT || error->code == ENOLINK;
+    service_check_engine(camera->service, error);
     report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
     camera->reopen_us = clock_us() + REOPEN_US;
     camera->outcome = *error;
@@ -117,13 +120,16 @@ struct lineup *camera_install(struct camera *camera, const struct installation *
     struct lineup *old = camera->flow.lineup;
     if (installation->wipes)
         erase_history(camera);
-    if (installation->reopens) {
+    /* A still is shown again, under the new settings. */
+    if (installation->reopens || file_source_has_shown_still(camera->flow.source)) {
         flow_abandon(&camera->flow);
         camera->source_is_outdated = true;
     }
     camera->source_needs_adjusting |= installation->adjusts;
     pthread_mutex_lock(&camera->service->view_lock);
     flow_set_lineup(&camera->flow, installation->lineup);
+    lineup_date(installation->lineup, installation->generation,
+                installation->reopens || installation->adjusts);
     pthread_mutex_unlock(&camera->service->view_lock);
     camera->flow.generation = installation->generation;
     report_faults(camera);
@@ -140,6 +146,8 @@ static bool fit_lineup(struct camera *camera, const struct camera_view *view,
 {
     if (image_layout_equal(layout, &camera->flow.lineup->layout))
         return true;
+    if (!service_affords(camera->service, view, layout, error))
+        return false;
     struct lineup_request request = {
         .camera = *view,
         .layout = layout,
@@ -258,6 +266,7 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
         break;
     case SOURCE_ENDED:
         camera->source_has_ended = true;
+        camera->is_at_rest = error.code == 0;
         camera->outcome = error;
         break;
     case SOURCE_CHANGED:
@@ -317,7 +326,7 @@ static void *run(void *own)
     struct camera *camera = own;
     bool has_news = false;
     pthread_mutex_lock(&camera->frame_lock);
-    while (!camera->must_stop) {
+    for (; !camera->must_stop; camera->turns++) {
         if (camera->lock_is_wanted) {
             flow_finish_all_jobs(&camera->flow);
             pthread_cond_wait(&camera->lock_returned, &camera->frame_lock);

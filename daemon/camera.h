@@ -21,6 +21,12 @@ struct camera {
     int wake_fd;
     _Atomic bool must_stop;
 
+    _Atomic uint64_t turns; /* of the thread's loop; none may hold the frame lock for long */
+    struct {
+        uint64_t turns;
+        int64_t stuck_ms;
+    } watched; /* the watchdog's alone */
+
     pthread_mutex_t frame_lock;
     pthread_cond_t lock_returned;
     _Atomic bool lock_is_wanted; /* the thread then finishes its jobs and lets go */
@@ -30,6 +36,7 @@ struct camera {
     _Atomic bool source_is_outdated; /* the loop reads and sets it too */
     bool source_needs_adjusting;
     bool source_has_ended;
+    _Atomic bool is_at_rest; /* it has ended with no fault; the loop reads it too */
     int64_t reopen_us;
     int64_t last_frame_us;
     int64_t last_wait_us;

@@ -2,44 +2,53 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
 #include "core/log.h"
 #include "daemon/methods.h"
-#include "ipc/protocol.h"
 
-/* Returns a descriptor that keeps a second daemon from taking over this one's socket, or -1. */
-static int lock_folder(const char *folder, struct error *error)
+/* Keeps a second daemon from taking over this one's sockets or overwriting its state. */
+static bool lock_folder(const char *folder, const char *option, int *fd, struct error *error)
 {
-    int fd = mkdir(folder, 0755) == 0 || errno == EEXIST
-                 ? open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)
-                 : -1;
-    if (fd < 0) {
-        error_set_errno(error, "cannot use the runtime folder %s", folder);
-        error_append(error, "; name another with --runtime-dir");
-    } else if (flock(fd, LOCK_EX | LOCK_NB) < 0) {
-        error_set(error, EBUSY, "another frisketd is using %s", folder);
-        close_fd(&fd);
+    if (mkdir(folder, 0755) == 0 || errno == EEXIST)
+        *fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (*fd < 0) {
+        error_set_errno(error, "cannot use the folder %s", folder);
+        error_append(error, "; name another with %s", option);
+        return false;
     }
-    return fd;
+    return flock(*fd, LOCK_EX | LOCK_NB) == 0 ||
+           fail(error, EBUSY, "another frisketd is using %s", folder);
+}
+
+static bool lock_folders(const char *runtime_dir, const char *state_folder, int fds[2],
+                         struct error *error)
+{
+    char resolved[PATH_MAX];
+    return lock_folder(runtime_dir, "--runtime-dir", &fds[0], error) &&
+           (!state_folder[0] ||
+            (realpath(runtime_dir, resolved) && strcmp(resolved, state_folder) == 0) ||
+            lock_folder(state_folder, "--state-dir", &fds[1], error));
 }
 
 /* Once these handles are closed and the last change is done, the loop ends. */
 static void stop_serving(struct control *control)
 {
-    if (control->server)
-        server_stop(control->server);
-    control->server = NULL;
-    control->events.server = NULL;
+    sockets_stop(&control->sockets);
     for (size_t index = 0; index < COUNT_OF(control->signals); index++)
         uv_unref((uv_handle_t *)&control->signals[index]);
 }
 
 static void on_signal(uv_signal_t *handle, int number)
 {
-    (void)number;
+    if (number == SIGHUP) {
+        changes_reload(handle->data);
+        return;
+    }
     log_line(LEVEL_INFO, "stopping");
     sd_notify(0, "STOPPING=1");
     stop_serving(handle->data);
@@ -47,8 +56,9 @@ static void on_signal(uv_signal_t *handle, int number)
 
 static void watch_signals(struct control *control)
 {
-    static const int numbers[COUNT_OF(control->signals)] = {SIGTERM, SIGINT};
+    static const int numbers[COUNT_OF(control->signals)] = {SIGTERM, SIGINT, SIGHUP};
     signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
     for (size_t index = 0; index < COUNT_OF(numbers); index++) {
         uv_signal_init(&control->loop, &control->signals[index]);
         control->signals[index].data = control;
@@ -56,59 +66,62 @@ static void watch_signals(struct control *control)
     }
 }
 
-static bool start_serving(struct control *control, struct settings *settings,
-                          const char *runtime_dir, struct error *error)
+static bool start_serving(struct control *control, const char *engine, struct error *error)
 {
-    const struct engine_choice *choice = &control->service.choice;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/" CONTROL_SOCKET_NAME, runtime_dir);
-    if (!service_apply(&control->service, settings, error))
+    struct engine_choice choice;
+    if (!engine_choose(engine, &choice, error))
         return false;
-    struct server_handlers handlers = {control, methods_call, methods_forget_client};
-    control->server = server_start(&control->loop, path, handlers, error);
-    control->events.server = control->server;
-    if (!control->server)
+    service_init(&control->service, &choice, events_observer(&control->events), false);
+    if (!sockets_start(&control->sockets, error) || !changes_begin(control, error))
         return false;
-    log_line(LEVEL_INFO, "listening on %s, with the %s engine on %s: %s", path,
-             choice->engine->name, choice->device, choice->reason);
-    sd_notifyf(0, "READY=1\nSTATUS=Serving, with the %s engine", choice->engine->name);
+    log_line(LEVEL_INFO, "listening in %s, with the %s engine on %s: %s", control->sockets.folder,
+             choice.engine->name, choice.device, choice.reason);
+    int differences = cJSON_GetArraySize(changes_differences(control));
+    if (differences > 0)
+        log_line(LEVEL_INFO, "saved changes override the file: %d; see frisketctl config --diff",
+                 differences);
+    watchdog_start(&control->watchdog, &control->loop, &control->service);
     return true;
 }
 
-static bool serve(struct control *control, struct settings *settings, const char *runtime_dir,
-                  const struct engine_choice *choice, struct error *error)
+static bool serve(struct control *control, const struct origins *origins, const char *engine,
+                  struct error *error)
 {
-    if (!events_init(&control->events, &control->loop, error))
+    if (!events_init(&control->events, &control->loop, &control->sockets, error))
         return false;
-    uv_unref((uv_handle_t *)&control->events.wake);
-    service_init(&control->service, choice, events_observer(&control->events), false);
     watch_signals(control);
-    bool started = start_serving(control, settings, runtime_dir, error);
+    bool started =
+        ledger_load(&control->ledger, origins, error) && start_serving(control, engine, error);
     if (!started)
         stop_serving(control);
     uv_run(&control->loop, UV_RUN_DEFAULT);
 
-    service_finish(&control->service);
+    watchdog_close(&control->watchdog);
+    if (control->service.choice.engine)
+        service_finish(&control->service);
     events_close(&control->events);
     for (size_t index = 0; index < COUNT_OF(control->signals); index++)
         uv_close((uv_handle_t *)&control->signals[index], NULL);
     uv_run(&control->loop, UV_RUN_DEFAULT);
+    cJSON_Delete(control->differences);
+    ledger_finish(&control->ledger);
     return started;
 }
 
-bool control_run(struct settings *settings, const char *folder, const char *runtime_dir,
-                 const struct engine_choice *choice, struct error *error)
+bool control_run(const struct origins *origins, const char *runtime_dir, const char *engine,
+                 struct error *error)
 {
-    int lock_fd = lock_folder(runtime_dir, error);
-    if (lock_fd < 0)
-        return false;
-    struct control control = {.folder = folder};
+    struct control control = {
+        .sockets = {&control.loop, runtime_dir, {&control, methods_call, methods_forget_client}}};
     STAILQ_INIT(&control.changes);
     int status = uv_loop_init(&control.loop);
-    bool served = status == 0 ? serve(&control, settings, runtime_dir, choice, error)
-                              : fail(error, EIO, "cannot start a loop: %s", uv_strerror(status));
-    if (status == 0)
-        uv_loop_close(&control.loop);
-    close_fd(&lock_fd);
+    if (status != 0)
+        return fail(error, EIO, "cannot start a loop: %s", uv_strerror(status));
+    int lock_fds[] = {-1, -1};
+    bool served = lock_folders(runtime_dir, origins->state_folder, lock_fds, error) &&
+                  serve(&control, origins, engine, error);
+    uv_loop_close(&control.loop);
+    close_fd(&lock_fds[0]);
+    close_fd(&lock_fds[1]);
     return served;
 }

@@ -1,23 +1,12 @@
 #include "daemon/flow.h"
 
-#include <unistd.h>
-
 #include "core/clock.h"
-#include "core/log.h"
 
 enum start_result {
     JOB_STARTED,
     JOB_SKIPPED,
     JOB_MUST_WAIT
 };
-
-/* CUDA's errors last as long as the process, so only a new one can recover. The frame at fault
- * is never published, and readers see their sockets close. */
-static _Noreturn void engine_failed(const struct error *error)
-{
-    log_line(LEVEL_ERROR, "the engine has failed, so the daemon stops: %s", error->message);
-    _exit(1);
-}
 
 static struct held_frame *held_at(struct flow *flow, uint64_t sequence)
 {
@@ -95,7 +84,7 @@ bool flow_finish_job(struct flow *flow)
     describe_frame(flow, flight);
     if (!runner_collect(shared_object(pipeline->runner), &flight->job, &flight->slot.results, &bus,
                         &error))
-        engine_failed(&error);
+        observer_fail(flow->observer, &error);
     int64_t done_ns = clock_ns();
     ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->output.shape);
 
@@ -151,7 +140,7 @@ static void launch(struct flow *flow, struct flight *flight, unsigned stream,
     flight->masked_ns = clock_ns();
     struct error error;
     if (!runner_submit(runner, &flight->job, &flight->coverage, &error))
-        engine_failed(&error);
+        observer_fail(flow->observer, &error);
 }
 
 /* Tries the pipeline's next frame on the next stream, which must be free. */

@@ -6,6 +6,9 @@
 #include "daemon/rings.h"
 #include "ipc/protocol.h"
 
+/* The rest of a pipeline's places are kept for the control socket. */
+#define LIMITED_READERS (RING_MAX_READERS * 3 / 4)
+
 struct handover {
     cJSON *result;
     int fds[MAX_REPLY_FDS];
@@ -20,7 +23,9 @@ static bool hand_over(const struct call *call, opener *open, struct error *error
     struct service *service = &call->control->service;
     struct handover handover = {.result = cJSON_CreateObject()};
     pthread_mutex_lock(&service->view_lock);
-    bool opened = open(call, &handover, error);
+    bool opened = call->rights && call->control->rights_are_changing
+                      ? fail(error, EAGAIN, "the socket is not ready: its settings are changing")
+                      : open(call, &handover, error);
     pthread_mutex_unlock(&service->view_lock);
     if (opened)
         server_reply_with_fds(call->client, handover.result, handover.fds, handover.count);
@@ -29,8 +34,10 @@ static bool hand_over(const struct call *call, opener *open, struct error *error
     return opened;
 }
 
-static bool fail_not_ready(struct camera *camera, struct error *error)
+static bool fail_not_ready(const struct call *call, struct camera *camera, struct error *error)
 {
+    if (!access_shows_camera(call->rights, camera->name))
+        return fail(error, EAGAIN, "the pipeline's camera is not ready");
     struct record_data record;
     record_read(&camera->record, &record);
     return fail(error, EAGAIN, "the camera %s is not ready: %s", camera->name,
@@ -50,7 +57,10 @@ static bool open_frames(const struct call *call, struct handover *handover, stru
     if (pipeline && pipeline->fault.code != 0)
         return fail(error, EAGAIN, "the pipeline has failed: %s", pipeline->fault.message);
     if (!pipeline || !pipeline->ring)
-        return fail_not_ready(camera, error);
+        return fail_not_ready(call, camera, error);
+    if (call->rights && ring_count_readers(shared_object(pipeline->ring)) >= LIMITED_READERS)
+        return fail(error, EBUSY, "the pipeline has %d readers, which is a limited socket's limit",
+                    LIMITED_READERS);
     struct reader_grant grant;
     if (!ring_add_reader(shared_object(pipeline->ring), call->client->id, call->client->pid, &grant,
                          error))
@@ -65,6 +75,10 @@ static bool open_frames(const struct call *call, struct handover *handover, stru
     json_add_u64(handover->result, "version", RING_VERSION);
     json_add_u64(handover->result, "newest", grant.newest);
     cJSON_AddBoolToObject(handover->result, "streaming", record.state == STATE_STREAMING);
+    json_add_u64(handover->result, "generation", pipeline->generation);
+    bool is_pushed = camera->flow.source && camera->flow.source->class == &push_source;
+    cJSON_AddBoolToObject(handover->result, "at_rest",
+                          (camera->is_at_rest || is_pushed) && !camera->source_is_outdated);
     describe_shape(handover->result, &pipeline->output.shape);
     return true;
 }
@@ -95,11 +109,12 @@ static bool open_feed(const struct call *call, struct handover *handover, struct
     struct camera *camera = service_camera(service, item->key);
     struct source *source = camera->flow.source;
     if (!source || source->class != &push_source || camera->source_is_outdated)
-        return fail_not_ready(camera, error);
+        return fail_not_ready(call, camera, error);
     struct feed_grant grant;
     if (!push_connect(source, call->client->pid, arguments->name ? arguments->name : "", &grant,
                       error))
         return false;
+    sockets_note_writer(call->client->entrance, RIGHT_FEED, item->key, grant.writer.serial);
     const struct image_shape *shape = &source->layout.shape;
     describe_grant(handover, &grant.writer,
                    (struct plane_layout){grant.mask_offset, bitmask_bytes(shape->width, 1),
@@ -122,7 +137,7 @@ static bool open_mask(const struct call *call, struct handover *handover, struct
         return false;
     struct camera *camera = service_camera(service, arguments->camera);
     if (!camera->flow.lineup->layout.shape.format || camera->flow.lineup->fault.code != 0)
-        return fail_not_ready(camera, error);
+        return fail_not_ready(call, camera, error);
     struct mask_geometry geometry = {.width = (uint32_t)arguments->width,
                                      .height = (uint32_t)arguments->height,
                                      .is_bytes = arguments->is_bytes};
@@ -130,6 +145,7 @@ static bool open_mask(const struct call *call, struct handover *handover, struct
     if (!board_connect(camera->board, arguments->name ? arguments->name : "", call->client->pid,
                        &geometry, &grant, error))
         return false;
+    sockets_note_writer(call->client->entrance, RIGHT_MASKS, camera->name, grant.serial);
     uint32_t row_bytes = geometry.is_bytes ? geometry.width : divide_up(geometry.width, 8);
     describe_grant(handover, &grant,
                    (struct plane_layout){0, geometry.stride, row_bytes, geometry.height});
@@ -141,15 +157,18 @@ static bool open_mask(const struct call *call, struct handover *handover, struct
 
 bool method_open_frames(const struct call *call, struct error *error)
 {
-    return hand_over(call, open_frames, error);
+    return access_require(call->rights, RIGHT_READ, call->arguments.pipeline, error) &&
+           hand_over(call, open_frames, error);
 }
 
 bool method_open_feed(const struct call *call, struct error *error)
 {
-    return hand_over(call, open_feed, error);
+    return access_require(call->rights, RIGHT_FEED, call->arguments.camera, error) &&
+           hand_over(call, open_feed, error);
 }
 
 bool method_open_mask(const struct call *call, struct error *error)
 {
-    return hand_over(call, open_mask, error);
+    return access_require(call->rights, RIGHT_MASKS, call->arguments.camera, error) &&
+           hand_over(call, open_mask, error);
 }

@@ -5,6 +5,7 @@
 #include "capture/jpeg.h"
 #include "capture/mask/privacy.h"
 #include "capture/push.h"
+#include "daemon/access.h"
 
 static bool fail_in_camera(const struct camera_view *camera, struct error *error)
 {
@@ -62,13 +63,15 @@ static struct shared *build_pipeline(const struct lineup *lineup,
         .engine = request->engine,
         .board = request->board,
         .tolerates_faults = request->tolerates_faults,
+        .needs_new_ring =
+            access_is_revoked(request->previous_settings, request->settings, RIGHT_READ, item->key),
     };
     struct items before = request->previous_camera.pipelines;
     pipeline.previous_item = request->previous ? items_find(before, item->key) : NULL;
     if (pipeline.previous_item) {
         struct shared *previous = request->previous->pipelines[pipeline.previous_item - before.at];
         pipeline.previous = shared_object(previous);
-        if (pipeline_is_unchanged(&pipeline))
+        if (!pipeline.needs_new_ring && pipeline_is_unchanged(&pipeline))
             return shared_keep(previous);
         /* An old fault is no reason to refuse a change to something else. */
         pipeline.tolerates_faults |=
@@ -87,6 +90,7 @@ struct lineup *lineup_create(const struct lineup_request *request, struct error 
         return NULL;
     lineup->layout = *request->layout;
     lineup->streams = (unsigned)request->camera.streams;
+    lineup->bytes = footprint_bytes(lineup_footprint(&request->camera, request->layout));
     bool good = (build_cover(lineup, request, error) && build_queue(lineup, request, error)) ||
                 fail_in_camera(&request->camera, error);
     if (!good && request->tolerates_faults) {
@@ -113,6 +117,13 @@ void lineup_destroy(struct lineup *lineup)
     shared_release(lineup->queue);
     shared_release(lineup->cover);
     free(lineup);
+}
+
+void lineup_date(const struct lineup *lineup, uint64_t generation, bool dates_all)
+{
+    for (size_t index = 0; index < lineup->count; index++)
+        if (dates_all || lineup_pipeline(lineup, index)->generation == 0)
+            lineup_pipeline(lineup, index)->generation = generation;
 }
 
 struct pipeline *lineup_find(const struct lineup *lineup, const char *name)

@@ -10,6 +10,7 @@ struct lineup {
     struct shared *cover;
     struct shared *queue;
     unsigned streams;
+    size_t bytes; /* its footprint */
     size_t count;
     struct shared *pipelines[]; /* in the order of their names */
 };
@@ -23,6 +24,10 @@ struct lineup_request {
 
     const struct lineup *previous; /* or NULL */
     struct camera_view previous_camera;
+
+    /* Optional: a pipeline that a socket may no longer read gets a new ring. */
+    const struct settings *settings;
+    const struct settings *previous_settings;
 };
 
 struct lineup *lineup_create(const struct lineup_request *request, struct error *error);
@@ -32,6 +37,9 @@ static inline struct pipeline *lineup_pipeline(const struct lineup *lineup, size
 {
     return lineup->pipelines[index]->object;
 }
+
+/* Gives this generation to the pipelines that are new, or to all. */
+void lineup_date(const struct lineup *lineup, uint64_t generation, bool dates_all);
 
 /* NULL if it has none of that name. */
 struct pipeline *lineup_find(const struct lineup *lineup, const char *name);
@@ -52,3 +60,8 @@ struct footprint {
 
 struct footprint lineup_footprint(const struct camera_view *camera,
                                   const struct image_layout *layout);
+
+static inline size_t footprint_bytes(struct footprint footprint)
+{
+    return footprint.buffers + footprint.pipelines;
+}

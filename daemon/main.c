@@ -1,16 +1,17 @@
 /* frisketd: reads the command line and the config, and runs in one of its modes. */
 #include <getopt.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 
 #include "config/schema.h"
+#include "config/state.h"
 #include "core/log.h"
-#include "core/text.h"
 #include "daemon/batch.h"
 #include "daemon/budget.h"
+#include "daemon/confine.h"
 #include "daemon/control.h"
 #include "ipc/protocol.h"
 
@@ -20,25 +21,32 @@ enum {
 };
 
 static const char usage[] =
-    "usage: frisketd [--config FILE] [--engine ENGINE] [--runtime-dir DIR]\n"
-    "       frisketd [--config FILE] [--engine ENGINE] --batch --output DIR [--output-format F]\n"
-    "       frisketd [--config FILE] --check\n"
-    "       frisketd --schema\n"
+    "Usage: frisketd [--config FILE] [--state-dir DIR] [--engine ENGINE] [--runtime-dir DIR]\n"
+    "  or:  frisketd [--config FILE] [--engine ENGINE] --batch --output DIR [--output-format F]\n"
+    "  or:  frisketd [--config FILE] [--state-dir DIR] --check\n"
+    "  or:  frisketd --schema\n"
     "\n"
-    "  --config FILE      by default /etc/frisket/frisket.json\n"
+    "Runs cameras' frames through masked filters, and shares the results with other programs.\n"
+    "\n"
+    "Options:\n"
+    "  --config FILE      by default " DEFAULT_CONFIG "\n"
+    "  --state-dir DIR    where changes made over the socket are saved; by default they are not\n"
     "  --engine ENGINE    auto (the default), cuda or cpu\n"
-    "  --runtime-dir DIR  where control.sock goes; by default " DEFAULT_RUNTIME_DIR "\n"
+    "  --runtime-dir DIR  where the sockets go; by default " DEFAULT_RUNTIME_DIR "\n"
     "  --batch            run the file cameras once to their end, writing files into --output\n"
     "  --output-format F  raw (the default), npy, png or y4m\n"
     "  --check            check the config, print the memory that it needs, and exit\n"
     "  --schema           print the config's JSON Schema\n"
     "\n"
-    "Exit status: 2 for a bad config or command line, 1 for any other failure.\n";
+    "SIGHUP reloads the config file. SIGTERM and SIGINT stop the daemon.\n"
+    "\n"
+    "Exit status: 2 for a bad config, saved state or command line, 1 for any other failure.\n";
 
 struct options {
     const char *config;
     const char *engine;
     const char *runtime_dir;
+    const char *state_dir;
     struct batch_target target;
     bool check;
     bool batch;
@@ -60,6 +68,7 @@ static int read_options(int argc, char **argv, struct options *options)
         {"config", required_argument, NULL, 'c'},
         {"engine", required_argument, NULL, 'e'},
         {"runtime-dir", required_argument, NULL, 'r'},
+        {"state-dir", required_argument, NULL, 't'},
         {"output", required_argument, NULL, 'o'},
         {"output-format", required_argument, NULL, 'f'},
         {"batch", no_argument, NULL, 'b'},
@@ -80,6 +89,9 @@ static int read_options(int argc, char **argv, struct options *options)
             break;
         case 'r':
             options->runtime_dir = optarg;
+            break;
+        case 't':
+            options->state_dir = optarg;
             break;
         case 'o':
             options->target.folder = optarg;
@@ -131,62 +143,61 @@ static void raise_descriptor_limit(void)
     }
 }
 
-static struct settings *load_settings(const char *path, char folder[PATH_MAX], struct error *error)
+static bool run_batch(const struct options *options, const struct ledger *ledger,
+                      struct error *error)
 {
-    cJSON *document = json_read_file(path, error);
-    if (!document)
-        return NULL;
-    char copy[PATH_MAX];
-    text_copy(copy, sizeof copy, path);
-    if (realpath(dirname(copy), folder))
-        return settings_create(document, folder, error);
-    error_set_errno(error, "cannot find the file's folder");
-    cJSON_Delete(document);
-    return NULL;
-}
-
-static int report_bad_config(const char *path, const struct error *error)
-{
-    log_line(LEVEL_ERROR, "%s: %s%s%s", path, error->path, error->path[0] ? ": " : "",
-             error->message);
-    return EXIT_BAD_INPUT;
-}
-
-static int run(const struct options *options, struct settings *settings, const char *folder)
-{
-    struct error error;
     struct engine_choice choice;
-    if (options->check)
-        return budget_check(settings, &error) ? EXIT_SUCCESS
-                                              : report_bad_config(options->config, &error);
-    if (!engine_choose(options->engine, &choice, &error)) {
-        log_line(LEVEL_ERROR, "%s", error.message);
-        return error.code == EINVAL ? EXIT_BAD_INPUT : EXIT_FAILURE;
+    return engine_choose(options->engine, &choice, error) &&
+           batch_run(ledger->live, ledger->origins->config_folder, &options->target, &choice,
+                     error);
+}
+
+/* --check and --batch, which read the saved state and never write it. */
+static bool run_once(const struct options *options, const struct origins *origins,
+                     struct error *error)
+{
+    struct ledger ledger;
+    bool is_loaded = ledger_load(&ledger, origins, error);
+    bool good =
+        is_loaded && confine_to(&ledger, error) &&
+        (options->check ? budget_check(ledger.live, error) : run_batch(options, &ledger, error));
+    bool blames_config =
+        !good &&
+        (options->check || (error->path[0] && (error->code == EINVAL || error->code == ENOENT)));
+    if (is_loaded && blames_config) {
+        ledger_explain(&ledger, error);
+        error->code = EINVAL;
     }
-    if (options->batch ? batch_run(settings, folder, &options->target, &choice, &error)
-                       : control_run(settings, folder, options->runtime_dir, &choice, &error))
-        return EXIT_SUCCESS;
-    if (error.code == EINVAL || (error.code == ENOENT && error.path[0]))
-        return report_bad_config(options->config, &error);
-    log_line(LEVEL_ERROR, "%s%s%s", error.path, error.path[0] ? ": " : "", error.message);
-    return EXIT_FAILURE;
+    ledger_finish(&ledger);
+    return good;
+}
+
+static bool run(const struct options *options, struct error *error)
+{
+    bool serves = !options->check && !options->batch;
+    if (serves && options->state_dir && mkdir(options->state_dir, 0750) < 0 && errno != EEXIST)
+        return fail_errno(error, "cannot create the state folder %s", options->state_dir);
+    struct origins origins;
+    if (!origins_init(&origins, options->config, options->state_dir, error)) {
+        error->code = EINVAL;
+        return false;
+    }
+    return serves ? control_run(&origins, options->runtime_dir, options->engine, error)
+                  : run_once(options, &origins, error);
 }
 
 int main(int argc, char **argv)
 {
-    struct options options = {.config = "/etc/frisket/frisket.json",
-                              .engine = "auto",
-                              .runtime_dir = DEFAULT_RUNTIME_DIR};
+    struct options options = {
+        .config = DEFAULT_CONFIG, .engine = "auto", .runtime_dir = DEFAULT_RUNTIME_DIR};
+    log_init();
     int status = read_options(argc, argv, &options);
     if (status != GO_ON)
         return status;
     raise_descriptor_limit();
-    char folder[PATH_MAX];
     struct error error;
-    struct settings *settings = load_settings(options.config, folder, &error);
-    if (!settings)
-        return report_bad_config(options.config, &error);
-    status = run(&options, settings, folder);
-    settings_release(settings);
-    return status;
+    if (run(&options, &error))
+        return EXIT_SUCCESS;
+    log_line(LEVEL_ERROR, "%s%s%s", error.path, error.path[0] ? ": " : "", error.message);
+    return error.code == EINVAL ? EXIT_BAD_INPUT : EXIT_FAILURE;
 }

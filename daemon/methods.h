@@ -11,6 +11,7 @@ struct arguments {
     const cJSON *value;
     const cJSON *events;
     double generation; /* 0 if none is expected */
+    bool persist;
     const char *pipeline;
     const char *camera;
     const char *name;
@@ -22,6 +23,7 @@ struct arguments {
 struct call {
     struct control *control;
     struct client *client;
+    const struct socket_settings *rights; /* NULL on the control socket */
     struct arguments arguments;
 };
 
@@ -30,6 +32,8 @@ bool method_status(const struct call *call, struct error *error);
 bool method_list_cameras(const struct call *call, struct error *error);
 bool method_restart_camera(const struct call *call, struct error *error);
 bool method_change(const struct call *call, struct error *error);
+bool method_reload(const struct call *call, struct error *error);
+bool method_reset(const struct call *call, struct error *error);
 bool method_open_frames(const struct call *call, struct error *error);
 bool method_open_feed(const struct call *call, struct error *error);
 bool method_open_mask(const struct call *call, struct error *error);

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
 
 #include "capture/source.h"
 #include "core/log.h"
@@ -33,4 +35,16 @@ void observer_report(const struct observer *observer, struct record *record, con
         log_line(levels[state], "%s %s: %s%s%s", noun, name, state_names[state],
                  reason[0] ? ": " : "", reason);
     observer->state(observer->context, noun, name, state, reason);
+}
+
+void observer_fail(const struct observer *observer, const struct error *error)
+{
+    static atomic_flag is_logged = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_logged)) {
+        log_line(LEVEL_ERROR, "the engine has failed, so the daemon stops: %s", error->message);
+        sd_notifyf(0, "STATUS=The engine has failed: %s", error->message);
+    }
+    if (observer->failure)
+        observer->failure(observer->context);
+    _exit(1);
 }

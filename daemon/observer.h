@@ -21,6 +21,9 @@ struct observer {
     /* `noun` is "camera" or "pipeline". */
     void (*state)(void *context, const char *noun, const char *name, enum state state,
                   const char *reason);
+
+    /* Optional: the process is about to end. It may end it itself, and may wait a moment. */
+    void (*failure)(void *context);
 };
 
 /* The params of a `frame` event, up to the results; they and a closing brace are to follow. */
@@ -29,3 +32,7 @@ void published_print(const struct published *frame, char text[FRAME_JSON_SIZE]);
 /* Sets a record's state; and if that is news, logs it and tells the observer. */
 void observer_report(const struct observer *observer, struct record *record, const char *noun,
                      const char *name, enum state state, const char *reason);
+
+/* Ends the process with status 1, from any thread. CUDA's errors last as long as the process, and
+ * a kernel cannot be stopped, so only a new one can recover. */
+_Noreturn void observer_fail(const struct observer *observer, const struct error *error);

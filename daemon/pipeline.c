@@ -84,7 +84,7 @@ static bool check_keys(const struct plan *plan, struct items steps, struct error
  * under another. */
 static bool can_share_runner(const struct pipeline_request *request)
 {
-    if (!has_same_input(request) || !request->previous->runner)
+    if (request->needs_new_ring || !has_same_input(request) || !request->previous->runner)
         return false;
     const struct pipeline_settings *now = request->item->common;
     const struct pipeline_settings *before = request->previous_item->common;
@@ -126,7 +126,8 @@ static bool build_output(struct pipeline *pipeline, const struct pipeline_reques
               runner_destroy, error);
     if (!pipeline->runner)
         return false;
-    if (previous && previous->ring && ring_fits(shared_object(previous->ring), &shape))
+    if (previous && previous->ring && !request->needs_new_ring &&
+        ring_fits(shared_object(previous->ring), &shape))
         pipeline->ring = shared_keep(previous->ring);
     else
         pipeline->ring =

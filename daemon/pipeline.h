@@ -20,6 +20,7 @@ struct pipeline {
     char name[NAME_SIZE];
     struct error fault; /* why it cannot run; its code is 0 if it can */
     struct shared *track;
+    uint64_t generation; /* when it or its camera last changed; under the view lock */
 
     /* These are empty while the camera's layout is unknown, or there is a fault. */
     struct image_layout input;
@@ -37,6 +38,7 @@ struct pipeline_request {
     const struct engine *engine; /* NULL only checks, and makes no ring or runner */
     struct board *board;
     bool tolerates_faults; /* keep a failure as the pipeline's fault, instead of failing */
+    bool needs_new_ring;   /* since someone who has the old one mapped may no longer read it */
 
     /* What it replaces, or NULL. Whatever is unchanged is shared with it. */
     const struct pipeline *previous;

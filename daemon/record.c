@@ -74,6 +74,14 @@ void record_missing_mask(struct record *record, bool has_stand_in)
     pthread_mutex_unlock(&record->lock);
 }
 
+enum state record_state(struct record *record)
+{
+    pthread_mutex_lock(&record->lock);
+    enum state state = record->data.state;
+    pthread_mutex_unlock(&record->lock);
+    return state;
+}
+
 void record_read(struct record *record, struct record_data *data)
 {
     pthread_mutex_lock(&record->lock);

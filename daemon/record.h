@@ -63,5 +63,6 @@ void record_frame(struct record *record, struct frame_times times, double covera
                   struct bus_bytes bus);
 void record_missing_mask(struct record *record, bool has_stand_in);
 
+enum state record_state(struct record *record);
 void record_read(struct record *record, struct record_data *data);
 struct record_summary record_summarise(const struct record_data *data);

@@ -26,7 +26,7 @@ static void collect_and_unlock(const char *wiped_camera)
     for (struct entry **link = &entries; *link;) {
         struct entry *entry = *link;
         bool is_wiped = wiped_camera && strcmp(entry->camera, wiped_camera) == 0;
-        if (!entry->has_ended || (ring_has_readers(entry->ring) && !is_wiped)) {
+        if (!entry->has_ended || (ring_count_readers(entry->ring) > 0 && !is_wiped)) {
             link = &entry->next;
             continue;
         }
@@ -37,7 +37,7 @@ static void collect_and_unlock(const char *wiped_camera)
     pthread_mutex_unlock(&lock);
     while (taken) {
         struct entry *next = taken->next;
-        if (ring_has_readers(taken->ring))
+        if (ring_count_readers(taken->ring) > 0)
             ring_wipe(taken->ring);
         ring_destroy(taken->ring);
         free(taken);

@@ -1,6 +1,7 @@
 #include "daemon/service.h"
 
 #include "core/log.h"
+#include "daemon/access.h"
 #include "daemon/budget.h"
 #include "daemon/camera.h"
 #include "daemon/rings.h"
@@ -39,6 +40,34 @@ struct camera *service_camera(const struct service *service, const char *name)
     return item ? service->cameras[item - service->settings->cameras.at] : NULL;
 }
 
+void service_check_engine(const struct service *service, const struct error *cause)
+{
+    const struct engine *engine = service->choice.engine;
+    struct error error;
+    if (cause->code == EIO && engine->check && !engine->check(&error))
+        observer_fail(&service->observer, &error);
+}
+
+bool service_affords(const struct service *service, const struct camera_view *camera,
+                     const struct image_layout *layout, struct error *error)
+{
+    size_t bytes = footprint_bytes(lineup_footprint(camera, layout));
+    for (size_t index = 0; index < service->settings->cameras.count; index++)
+        if (&service->settings->cameras.at[index] != camera->item)
+            bytes += service->cameras[index]->flow.lineup->bytes;
+    return budget_allows(service->settings, bytes, error);
+}
+
+static bool loses_readers(const struct service *service, const struct change *change,
+                          const struct camera_view *camera)
+{
+    for (size_t index = 0; index < camera->pipelines.count; index++)
+        if (access_is_revoked(service->settings, change->settings, RIGHT_READ,
+                              camera->pipelines.at[index].key))
+            return true;
+    return false;
+}
+
 /* Finds each camera's layout and the memory that all would need, before any is allocated. */
 static bool survey(struct service *service, struct change *change, struct error *error)
 {
@@ -48,14 +77,15 @@ static bool survey(struct service *service, struct change *change, struct error 
         struct camera_change *one = &change->of_camera[index];
         one->now = settings_camera(change->settings, name);
         one->before = settings_camera(service->settings, name);
-        one->is_touched = !same_camera(&one->now, &one->before);
+        one->is_touched =
+            !same_camera(&one->now, &one->before) || loses_readers(service, change, &one->now);
         change->cameras[index] = service_camera(service, name);
         if (same_source(&one->now, &one->before))
             one->layout = change->cameras[index]->flow.lineup->layout;
         else if (!lineup_probe(&one->now, service->is_batch, &one->layout, error))
             return false;
-        struct footprint footprint = lineup_footprint(&one->now, &one->layout);
-        bytes += footprint.buffers + footprint.pipelines;
+        bytes += one->is_touched ? footprint_bytes(lineup_footprint(&one->now, &one->layout))
+                                 : change->cameras[index]->flow.lineup->bytes;
     }
     return budget_allows(change->settings, bytes, error);
 }
@@ -78,6 +108,8 @@ static bool prepare(struct service *service, struct change *change, struct error
             .board = camera->board,
             .previous = camera->flow.lineup,
             .previous_camera = one->before,
+            .settings = change->settings,
+            .previous_settings = service->settings,
         };
         one->lineup = lineup_create(&request, error);
         if (!one->lineup)
@@ -135,6 +167,12 @@ static void retire(struct service *service, struct camera **cameras, size_t coun
 
 bool service_apply(struct service *service, struct settings *settings, struct error *error)
 {
+    return service_apply_if(service, settings, (struct proviso){0}, error);
+}
+
+bool service_apply_if(struct service *service, struct settings *settings, struct proviso proviso,
+                      struct error *error)
+{
     size_t count = settings->cameras.count;
     struct change change = {
         .settings = settings_keep(settings),
@@ -144,7 +182,10 @@ bool service_apply(struct service *service, struct settings *settings, struct er
     };
     pthread_mutex_lock(&service->build_lock);
     bool good = change.cameras && change.of_camera && survey(service, &change, error) &&
-                prepare(service, &change, error);
+                prepare(service, &change, error) &&
+                (!proviso.holds || proviso.holds(proviso.context, error));
+    if (!good)
+        service_check_engine(service, error);
     if (good) {
         log_set_level(settings->log_level);
         commit(service, &change);

@@ -35,5 +35,21 @@ void service_finish(struct service *service);
  * more is published under the old ones. It blocks; one thread at a time calls it. */
 bool service_apply(struct service *service, struct settings *settings, struct error *error);
 
+/* The last step that can refuse a change. It runs once all else is ready. */
+struct proviso {
+    bool (*holds)(const void *context, struct error *error);
+    const void *context;
+};
+
+bool service_apply_if(struct service *service, struct settings *settings, struct proviso proviso,
+                      struct error *error);
+
+/* Under the build lock: whether the memory limit allows a camera in force to take this layout. */
+bool service_affords(const struct service *service, const struct camera_view *camera,
+                     const struct image_layout *layout, struct error *error);
+
+/* After the failure `cause`: ends the process if the engine is beyond use. Any thread. */
+void service_check_engine(const struct service *service, const struct error *cause);
+
 /* With either lock held. NULL if there is none of that name. */
 struct camera *service_camera(const struct service *service, const char *name);

@@ -6,6 +6,7 @@
 #include "capture/mask/privacy.h"
 #include "capture/mask/step.h"
 #include "core/log.h"
+#include "daemon/access.h"
 #include "gpu/engine.h"
 #include "gpu/ops/op.h"
 #include "ipc/ring_layout.h"
@@ -77,10 +78,19 @@ const struct param settings_params[] = {
      MAX_CAMERAS, .family = &camera_family},
     {"pipelines", PARAM_MAP, offsetof(struct settings, pipelines),
      "What is made of those frames, by name", 0, MAX_PIPELINES, .family = &pipeline_family},
+    {"sockets", PARAM_MAP, offsetof(struct settings, sockets),
+     "Limited sockets, each at NAME/frisket.sock in the runtime folder", 0, MAX_SOCKETS,
+     .family = &socket_family},
+    {"folders", PARAM_PATHS, offsetof(struct settings, folders),
+     "Where paths sent over a socket may point. Only the file can set it", 0, 64,
+     .unset = "the config's folder and the state folder"},
     {"gpu", PARAM_GROUP, 0, "Settings of the CUDA engine", .members = gpu_params},
     {"memory_limit_mb", PARAM_INTEGER, offsetof(struct settings, memory_limit_mb),
      "A config whose buffers, rings and masks need more is refused", 1, 1e9,
      .unset = "three quarters of the memory that the daemon may use"},
+    {"stall_timeout_ms", PARAM_INTEGER, offsetof(struct settings, stall_timeout_ms),
+     "The daemon exits if the work on one frame takes longer, as with a hung kernel", 100, 2e9,
+     .unset = "10 s on a GPU, and 5 minutes on the CPU"},
     {"log_level", PARAM_CHOICE, offsetof(struct settings, log_level), "The least that is logged",
      .preset = LEVEL_INFO, .choices = log_level_names},
     {"$schema", PARAM_PATH, offsetof(struct settings, schema),
@@ -154,7 +164,7 @@ struct settings *settings_create(cJSON *document, const char *folder, struct err
     settings->document = document;
     settings->users = 1;
     if (validate(document, settings_params, settings, folder, &settings->arena, error) &&
-        group_pipelines(settings, error))
+        group_pipelines(settings, error) && access_check(settings, error))
         return settings;
     settings_release(settings);
     return NULL;

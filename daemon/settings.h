@@ -6,6 +6,7 @@
 
 #define MAX_CAMERAS 1024
 #define MAX_PIPELINES 2048
+#define MAX_SOCKETS 256
 
 /* The common struct of a camera's item, whose kind is a struct source_class. */
 struct camera_settings {
@@ -24,7 +25,10 @@ struct pipeline_settings {
 struct settings {
     struct items cameras;
     struct items pipelines;
+    struct items sockets;
+    struct texts folders;
     int streams;
+    int stall_timeout_ms;
     int memory_limit_mb;
     int log_level;
     const char *schema;

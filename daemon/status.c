@@ -118,13 +118,15 @@ static void describe_readers(cJSON *list, struct ring *ring)
     }
 }
 
-static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, const char *camera)
+static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, const char *camera,
+                              const struct socket_settings *rights)
 {
     struct record_data record;
     record_read(&pipeline_track(pipeline)->record, &record);
     struct record_summary summary = record_summarise(&record);
     describe_state(entry, &record, &summary);
-    cJSON_AddStringToObject(entry, "camera", camera);
+    if (access_shows_camera(rights, camera))
+        cJSON_AddStringToObject(entry, "camera", camera);
     json_add_u64(entry, "published", record.frames);
     json_add_u64(cJSON_AddObjectToObject(entry, "dropped"), "no_mask", record.without_mask);
     json_add_u64(entry, "stand_in_masks", record.stand_ins);
@@ -143,7 +145,15 @@ static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, con
     add_decimal(latency, "p90", summary.latency_p90_us, 0);
     add_decimal(latency, "p99", summary.latency_p99_us, 0);
     add_decimal(latency, "max", summary.latency_max_us, 0);
-    describe_readers(cJSON_AddArrayToObject(entry, "readers"), shared_object(pipeline->ring));
+    describe_readers(cJSON_AddArrayToObject(entry, "readers"),
+                     rights ? NULL : shared_object(pipeline->ring));
+}
+
+static void describe_overrides(cJSON *list, struct control *control)
+{
+    const cJSON *difference = NULL;
+    cJSON_ArrayForEach (difference, changes_differences(control))
+        cJSON_AddItemReferenceToArray(list, json_get(difference, "path"));
 }
 
 bool method_status(const struct call *call, struct error *error)
@@ -157,6 +167,8 @@ bool method_status(const struct call *call, struct error *error)
     cJSON_AddStringToObject(status, "engine_device", service->choice.device);
     cJSON_AddStringToObject(status, "engine_memory",
                             service->choice.engine->allocator->description);
+    if (!call->rights)
+        describe_overrides(cJSON_AddArrayToObject(status, "overrides"), call->control);
 
     pthread_mutex_lock(&service->view_lock);
     json_add_u64(status, "generation", service->generation);
@@ -165,11 +177,15 @@ bool method_status(const struct call *call, struct error *error)
     for (size_t index = 0; index < service->settings->cameras.count; index++) {
         struct camera *camera = service->cameras[index];
         const struct lineup *lineup = camera->flow.lineup;
-        describe_camera(cJSON_AddObjectToObject(cameras, camera->name), camera,
-                        &service->settings->cameras.at[index]);
-        for (size_t at = 0; at < lineup->count; at++)
-            describe_pipeline(cJSON_AddObjectToObject(pipelines, lineup_pipeline(lineup, at)->name),
-                              lineup_pipeline(lineup, at), camera->name);
+        if (access_shows_camera(call->rights, camera->name))
+            describe_camera(cJSON_AddObjectToObject(cameras, camera->name), camera,
+                            &service->settings->cameras.at[index]);
+        for (size_t at = 0; at < lineup->count; at++) {
+            const struct pipeline *pipeline = lineup_pipeline(lineup, at);
+            if (access_allows(call->rights, RIGHT_READ, pipeline->name))
+                describe_pipeline(cJSON_AddObjectToObject(pipelines, pipeline->name), pipeline,
+                                  camera->name, call->rights);
+        }
     }
     pthread_mutex_unlock(&service->view_lock);
     server_reply(call->client, status);

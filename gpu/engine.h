@@ -64,6 +64,9 @@ struct engine {
 
     /* Whether wait() would return at once. */
     bool (*is_done)(void *queue, unsigned stream);
+
+    /* Optional, after some other call has failed: fails if the engine is beyond use. Any thread. */
+    bool (*check)(struct error *error);
 };
 
 extern const struct engine cpu_engine;

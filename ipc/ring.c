@@ -299,7 +299,7 @@ static bool connect_reader(struct ring *ring, struct reader *reader, struct read
 bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
                      struct error *error)
 {
-    if (ring->reader_count == RING_MAX_READERS)
+    if (ring_count_readers(ring) == RING_MAX_READERS)
         return fail(error, EBUSY, "the pipeline has %d readers, which is the limit",
                     RING_MAX_READERS);
     struct reader *reader = allocate(1, sizeof *reader, error);
@@ -337,12 +337,12 @@ void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders
     destroy_readers(removed);
 }
 
-bool ring_has_readers(struct ring *ring)
+size_t ring_count_readers(struct ring *ring)
 {
     pthread_mutex_lock(&ring->lock);
-    bool has_readers = ring->readers != NULL;
+    size_t count = ring->reader_count;
     pthread_mutex_unlock(&ring->lock);
-    return has_readers;
+    return count;
 }
 
 size_t ring_list_readers(struct ring *ring, struct reader_status *readers)

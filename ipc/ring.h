@@ -73,7 +73,7 @@ void ring_wipe(struct ring *ring);
 bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
                      struct error *error);
 void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders);
-bool ring_has_readers(struct ring *ring);
+size_t ring_count_readers(struct ring *ring);
 
 /* Returns how many there are; `readers` has room for RING_MAX_READERS. */
 size_t ring_list_readers(struct ring *ring, struct reader_status *readers);

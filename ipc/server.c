@@ -5,8 +5,6 @@
 #include <string.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "core/memory.h"
@@ -16,6 +14,7 @@
 /* A subscriber with this much unread loses events. */
 #define MAX_QUEUED_BYTES (256 << 10)
 #define READ_BYTES 4096
+#define KEPT_INPUT_BYTES (64 << 10)
 
 struct connection {
     struct client client;
@@ -38,16 +37,17 @@ struct connection {
 
 struct server {
     uv_pipe_t listener;
-    struct server_handlers handlers;
+    struct server_setup setup;
     LIST_HEAD(, connection) connections;
     unsigned users; /* the listener and the connections */
-    uint64_t last_id;
 };
 
 struct output {
     uv_write_t write;
     char text[];
 };
+
+static uint64_t last_id;
 
 static void take_turn(struct connection *connection);
 
@@ -73,7 +73,7 @@ static void connection_release(struct connection *connection)
         return;
     struct server *server = connection->server;
     LIST_REMOVE(connection, link);
-    server->handlers.closed(server->handlers.context, &connection->client);
+    server->setup.handlers.closed(server->setup.handlers.context, &connection->client);
     free(connection->input);
     free(connection);
     server_release(server);
@@ -242,7 +242,7 @@ static void handle_line(struct connection *connection, const char *line, size_t 
         return;
     }
     const cJSON *params = json_get(connection->request, "params");
-    struct server_handlers *handlers = &connection->server->handlers;
+    struct server_handlers *handlers = &connection->server->setup.handlers;
     connection->users++;
     handlers->call(handlers->context, &connection->client,
                    json_get(connection->request, "method")->valuestring,
@@ -286,14 +286,26 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
 }
 
 static void refuse_and_close(struct connection *connection, enum rpc_code code, const char *what,
-                             int limit)
+                             unsigned limit)
 {
     struct error error;
-    error_set(&error, EINVAL, "past the limit of %d %s", limit, what);
+    error_set(&error, EINVAL, "past the limit of %u %s", limit, what);
     connection->start = connection->end;
     connection->scanned = connection->end;
     connection->input_ended = true;
     send_answer(connection, rpc_print_error(NULL, code, &error), 0);
+}
+
+static void release_large_input(struct connection *connection)
+{
+    if (connection->start < connection->end || connection->capacity <= KEPT_INPUT_BYTES)
+        return;
+    free(connection->input);
+    connection->input = NULL;
+    connection->capacity = 0;
+    connection->start = 0;
+    connection->scanned = 0;
+    connection->end = 0;
 }
 
 static void take_turn(struct connection *connection)
@@ -307,8 +319,9 @@ static void take_turn(struct connection *connection)
         connection->scanned++;
     size_t start = connection->start;
     size_t length = connection->scanned - start;
-    if (length > MAX_REQUEST_BYTES) {
-        refuse_and_close(connection, RPC_INVALID_REQUEST, "bytes a line", MAX_REQUEST_BYTES);
+    unsigned most_bytes = connection->server->setup.most_line_bytes;
+    if (length > most_bytes) {
+        refuse_and_close(connection, RPC_INVALID_REQUEST, "bytes a line", most_bytes);
     } else if (connection->scanned < connection->end || (connection->input_ended && length > 0)) {
         connection->scanned = MIN(connection->scanned + 1, connection->end);
         connection->start = connection->scanned;
@@ -316,6 +329,7 @@ static void take_turn(struct connection *connection)
     } else if (connection->input_ended) {
         close_connection(connection);
     } else {
+        release_large_input(connection);
         uv_read_start(stream_of(connection), on_allocate, on_read);
     }
 }
@@ -327,7 +341,8 @@ static void on_connection(uv_stream_t *listener, int status)
     if (!connection)
         return;
     connection->server = server;
-    connection->client.id = ++server->last_id;
+    connection->client.id = ++last_id;
+    connection->client.entrance = server->setup.entrance;
     connection->users = 2;
     uv_pipe_init(listener->loop, &connection->pipe, false);
     uv_idle_init(listener->loop, &connection->next_turn);
@@ -345,8 +360,8 @@ static void on_connection(uv_stream_t *listener, int status)
         return;
     }
     connection->client.pid = peer.pid;
-    if (server->users > MAX_CLIENTS + 1)
-        refuse_and_close(connection, RPC_BUSY, "connections", MAX_CLIENTS);
+    if (server->users > server->setup.most_clients + 1)
+        refuse_and_close(connection, RPC_BUSY, "connections", server->setup.most_clients);
     else
         take_turn(connection);
 }
@@ -356,31 +371,26 @@ static void on_listener_closed(uv_handle_t *handle)
     server_release(handle->data);
 }
 
-struct server *server_start(uv_loop_t *loop, const char *path, struct server_handlers handlers,
+struct server *server_start(uv_loop_t *loop, int fd, const struct server_setup *setup,
                             struct error *error)
 {
-    /* libuv would silently cut it. */
-    if (strlen(path) >= sizeof((struct sockaddr_un){0}).sun_path) {
-        error_set(error, ENAMETOOLONG, "%s is too long for a socket; use a shorter folder", path);
+    struct server *server = allocate(1, sizeof *server, error);
+    if (!server) {
+        close(fd);
         return NULL;
     }
-    struct server *server = allocate(1, sizeof *server, error);
-    if (!server)
-        return NULL;
-    server->handlers = handlers;
+    server->setup = *setup;
     server->users = 1;
     uv_pipe_init(loop, &server->listener, false);
     server->listener.data = server;
-    unlink(path);
-    /* No one can connect before uv_listen(), so the mode is set in time. */
-    int status = uv_pipe_bind(&server->listener, path);
-    if (status == 0 && chmod(path, 0660) < 0)
-        status = uv_translate_sys_error(errno);
+    int status = uv_pipe_open(&server->listener, fd);
     if (status == 0)
         status = uv_listen((uv_stream_t *)&server->listener, SOMAXCONN, on_connection);
+    else
+        close(fd);
     if (status == 0)
         return server;
-    error_set(error, EIO, "cannot listen on %s: %s", path, uv_strerror(status));
+    error_set(error, EIO, "cannot listen: %s", uv_strerror(status));
     server_stop(server);
     return NULL;
 }

@@ -7,13 +7,12 @@
 
 #include "config/json.h"
 
-#define MAX_CLIENTS 2048
-
 struct server;
 
 /* Lives until closed() is called, which is never while a call awaits its answer. */
 struct client {
-    uint64_t id;
+    uint64_t id;    /* no other client of the process has it */
+    void *entrance; /* from the server's setup */
     pid_t pid;
     unsigned subscriptions; /* a bit for each kind of event; the owner sets them */
     bool has_readers;       /* the owner's */
@@ -27,8 +26,15 @@ struct server_handlers {
     void (*closed)(void *context, struct client *client);
 };
 
-/* The socket gets mode 0660. A file already at `path` is replaced. */
-struct server *server_start(uv_loop_t *loop, const char *path, struct server_handlers handlers,
+struct server_setup {
+    struct server_handlers handlers;
+    void *entrance; /* the owner's */
+    unsigned most_clients;
+    unsigned most_line_bytes;
+};
+
+/* Takes `fd`, a listening socket. */
+struct server *server_start(uv_loop_t *loop, int fd, const struct server_setup *setup,
                             struct error *error);
 
 /* Closes everything. The server frees itself once every call has been answered. */

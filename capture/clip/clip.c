@@ -2,13 +2,15 @@
 
 #include <stdlib.h>
 
+#include "core/folders.h"
+
 /* Raw frames have no magic, and so come last. */
 static const struct container *const containers[] = {&y4m_container, &npy_container, &png_container,
                                                      &mjpeg_container, &raw_container};
 
 bool clip_open(struct clip *clip, const struct clip_request *request, struct error *error)
 {
-    clip->file = stream_open(request->path, &clip->file_bytes, error);
+    clip->file = folders_open(request->path, &clip->file_bytes, error);
     if (!clip->file && error->code != EINVAL)
         return false;
     if (!clip->file) {

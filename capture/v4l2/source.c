@@ -4,6 +4,7 @@
 
 #include "capture/v4l2/camera.h"
 #include "core/clock.h"
+#include "core/folders.h"
 #include "core/text.h"
 
 static const char *const memory_names[] = {"auto", "userptr", "mmap", NULL};
@@ -17,7 +18,8 @@ struct device_params {
 
 static const struct param params[] = {
     {"device", PARAM_PATH, offsetof(struct device_params, path),
-     "The node; names under /dev/v4l/by-id stay the same across reboots", .required = true},
+     "The node; names under /dev/v4l/by-id stay the same across reboots", .required = true,
+     .is_device = true},
     {"memory", PARAM_CHOICE, offsetof(struct device_params, memory),
      "Whose buffers the driver fills: ours (userptr), its own (mmap), or the best that works",
      .choices = memory_names},
@@ -153,7 +155,8 @@ static bool open_device(struct source *source, const struct source_setup *setup,
     pthread_mutex_init(&camera->readings_lock, NULL);
     camera->lessons = setup->lessons;
     source->timeout_ms = own->timeout_ms;
-    if (!device_open(&camera->device, own->path, error) ||
+    camera->device.fd = -1;
+    if (!folders_allow(own->path, true, error) || !device_open(&camera->device, own->path, error) ||
         !signal_lock(&camera->device, &camera->input, error))
         return false;
     source->fd = camera->device.fd;

@@ -107,6 +107,13 @@ static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct err
     return true;
 }
 
+/* Only an error that lasts is returned by a stream with nothing to do. */
+static bool check(struct error *error)
+{
+    cudaError_t status = cudaStreamSynchronize(cudaStreamPerThread);
+    return status == cudaErrorMemoryAllocation || cuda_check(status, "use the GPU", error);
+}
+
 static bool warm_kernels(struct error *error)
 {
     struct queue *queue = queue_create(1, error);
@@ -144,4 +151,5 @@ const struct engine cuda_engine = {
     .tiling = &tiling,
     .wait = wait,
     .is_done = is_done,
+    .check = check,
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "tests/standin/standin.h"
 
@@ -109,9 +110,17 @@ static void crash(const void *argument)
     sticky_error = cudaErrorIllegalAddress;
 }
 
+static void hang(UNUSED const void *argument)
+{
+    for (;;)
+        pause();
+}
+
 cudaError_t standin_launch(cudaStream_t stream, void (*run)(const void *argument),
                            const void *argument, size_t size)
 {
+    if (must_fail("hang"))
+        run = hang;
     return enqueue((struct work){.stream = stream, .run = must_fail("kernel") ? crash : run},
                    argument, size);
 }
@@ -187,6 +196,10 @@ static void add_host_region(void *host, size_t size)
 
 cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags)
 {
+    if (must_fail("device")) {
+        enqueue((struct work){.run = crash}, NULL, 0);
+        return run_everything();
+    }
     if (must_fail("cudaHostRegister") || !(flags & cudaHostRegisterMapped))
         return cudaErrorInvalidValue;
     add_host_region(ptr, size);

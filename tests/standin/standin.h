@@ -2,7 +2,8 @@
  *
  * It is as unhelpful as CUDA is allowed to be: work runs only when something waits for it, newer
  * streams go first, mapped memory has another address on the "device", and new memory is dirty.
- * STANDIN_FAIL=NAME:N makes the Nth call of that function fail; for "kernel", all that follows. */
+ * STANDIN_FAIL=NAME:N makes the Nth call of that function fail; for "kernel", all that follows.
+ * "hang" makes the Nth kernel run for ever, and "device" loses the GPU at the Nth registration. */
 #pragma once
 
 #include <cuda_runtime_api.h>

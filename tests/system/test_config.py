@@ -29,9 +29,15 @@ BAD_SHAPES = [
     (simple_config(ops=[{"op": "threshold"}]), '/pipelines/out/ops/0: needs "level"'),
     (simple_config(ops=[{"op": "linear"}] * 17), "0 to 16 entries"),
     ({"cameras": {"../x": PATTERN}}, "/cameras/..~1x: a name is"),
+    (simple_config(ops=[{"op": "blur"}]), 'unknown op "blur"; allowed: linear, '),
+    (simple_config(ops=[{"op": "meidan"}]), '(did you mean "median"?)'),
+    ({"sockets": {"a": {"read": "out"}}}, "/sockets/a/read: must be a list of names"),
+    ({"folders": ["/srv", 1]}, "/folders/1: must be a string"),
     ({"gpu": {"streams": 0}}, "/gpu/streams: must be a whole number from 1 to 16"),
 ]
 BAD_MEANINGS = [
+    (simple_config() | {"sockets": {"a": {"read": ["uot"]}}}, '/a/read: unknown pipeline "uot"'),
+    ({"sockets": {"control.sock": {}}}, "taken by the control socket"),
     ({"pipelines": {"out": {"camera": "door"}}}, '/pipelines/out/camera: unknown camera "door"'),
     (simple_config({"push": True}), "needs width, height and format"),
     (simple_config(ops=[{"op": "fill", "color": 300}]), "0/color: 300 is outside"),
@@ -119,3 +125,14 @@ def test_check_states_the_memory(tmp_path):
 def test_text_from_a_config_cannot_forge_a_log_line(tmp_path):
     done = run_daemon(tmp_path, {"a\ninfo: all is well": 1}, "--check")
     assert done.returncode == 2 and done.stderr.count("\n") == 1
+
+
+def test_a_batch_refuses_a_mask_that_needs_a_client(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((8, 8), np.uint8))
+    config = simple_config({"file": "a.npy"}, mask=[{"type": "all"}, {"type": "client"}])
+    done = run_daemon(tmp_path, config, "--batch", "--output", tmp_path / "out")
+    assert done.returncode == 2 and "/pipelines/out/mask/1: a batch has no socket" in done.stderr
+    assert not (tmp_path / "out").exists()
+    config["pipelines"]["out"]["mask"][1]["enabled"] = False
+    config["sockets"] = {"a": {"read": ["out"]}}
+    assert run_daemon(tmp_path, config, "--batch", "--output", tmp_path / "out").returncode == 0

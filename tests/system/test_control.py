@@ -258,3 +258,14 @@ def test_a_subscriber_that_falls_behind_is_told_how_many_it_lost(start):
         else:
             seen += 1
     assert seen + lost == 5000 and lost > 0
+
+
+def test_a_still_is_shown_again_after_a_change(start, tmp_path):
+    np.save(tmp_path / "a.npy", GRAY.channels[0])
+    daemon = start(simple_config({"file": "a.npy"}))
+    wait_until(lambda: daemon.call("frames.open", pipeline="out")["at_rest"])
+    reader = Reader(daemon)
+    generation = daemon.set("/pipelines/out/mask", [ZONE])
+    assert reader.read().coverage == 0.5
+    daemon.set("/log_level", "debug")
+    assert daemon.call("frames.open", pipeline="out")["generation"] == generation

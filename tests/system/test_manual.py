@@ -80,6 +80,7 @@ def reference_page():
         *family(pipeline),
         *family(pipeline["properties"]["mask"]["items"]),
         *family(pipeline["properties"]["ops"]["items"]),
+        *family(top["properties"]["sockets"]["additionalProperties"]),
     ]
     return "\n\n".join(parts) + "\n"
 

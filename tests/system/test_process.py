@@ -2,10 +2,6 @@
 
 import os
 import re
-import shutil
-import socket
-import subprocess
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,43 +9,21 @@ import pytest
 from support.daemon import (
     BUILD,
     IS_SANITIZED,
-    ROOT,
     RpcError,
     push_camera,
+    refusal,
     run_daemon,
     simple_config,
     wait_until,
 )
-from support.library import NO_DAEMON, LibraryError, Reader, Writer
+from support.faults import outlive_engine_failure
+from support.library import Reader, Writer
 from support.pictures import gray
 
 needs_standin = pytest.mark.skipif(
     not (BUILD / "tests/frisketd-standin").exists(), reason="this build has no CUDA engine"
 )
 unsanitized = pytest.mark.skipif(IS_SANITIZED, reason="a sanitizer has its own allocator")
-
-
-def test_systemd_hears_of_the_start_and_the_stop(start):
-    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
-        manager.settimeout(30)
-        manager.bind(f"\0frisket-test-{os.getpid()}")
-        daemon = start(simple_config(), env={"NOTIFY_SOCKET": f"@frisket-test-{os.getpid()}"})
-        assert manager.recv(1000).startswith(b"READY=1\n")
-        Reader(daemon).hold()
-        daemon.stop()
-        assert manager.recv(1000) == b"STOPPING=1"
-    assert not daemon.socket_path.exists()
-
-
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
-def test_the_unit_is_well_formed(tmp_path):
-    text = (ROOT / "systemd/frisket.service").read_text()
-    (tmp_path / "frisket.service").write_text(
-        text.replace("/usr/bin/frisketd", f"{BUILD}/frisketd")
-    )
-    command = ["systemd-analyze", "verify", "--recursive-errors=no", tmp_path / "frisket.service"]
-    done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
 
 
 def test_a_second_daemon_leaves_the_first_its_socket(start, tmp_path):
@@ -59,21 +33,16 @@ def test_a_second_daemon_leaves_the_first_its_socket(start, tmp_path):
     assert daemon.connect().call("status")["generation"] == 1
 
 
-def resident_bytes(daemon):
-    status = Path(f"/proc/{daemon.process.pid}/status").read_text()
-    return int(re.search(r"VmRSS:\s+(\d+) kB", status)[1]) * 1024
-
-
 @unsanitized
 def test_a_camera_needs_little_beyond_its_buffers_and_ring(start, engine):
     if engine == "standin":
         pytest.skip("the stand-in maps everything twice")
-    cudas_own = resident_bytes(start({}, engine)) if engine == "cuda" else 0
+    cudas_own = start({}, engine).usage().resident if engine == "cuda" else 0
     mask = [{"type": "motion"}, {"type": "grow", "pixels": 8}]
     daemon = start(simple_config({"pattern": "scene", "fps": 100}, mask=mask), engine)
     daemon.wait_for_frames(50)
     frames = (6 + 8) * 1920 * 1080 * 2
-    assert resident_bytes(daemon) - cudas_own - frames < 32e6
+    assert daemon.usage().resident - cudas_own - frames < 32e6
 
 
 @unsanitized
@@ -101,11 +70,7 @@ def test_the_frame_path_allocates_nothing(start, tmp_path):
 def test_changes_and_readers_leave_no_descriptor_behind(start, engine):
     daemon = start(simple_config(), engine)
     daemon.wait_for_frames()
-
-    def descriptors():
-        return len(os.listdir(f"/proc/{daemon.process.pid}/fd"))
-
-    before = descriptors()
+    before = daemon.usage().descriptors
     for _ in range(10):
         added = {"camera": "in", "mask": [{"type": "client"}]}
         patch = {"cameras": {"in": push_camera()}, "pipelines": {"p": added}}
@@ -115,20 +80,52 @@ def test_changes_and_readers_leave_no_descriptor_behind(start, engine):
         daemon.call("config.patch", patch={"cameras": {"in": None}, "pipelines": {"p": None}})
         for client in clients:
             client.close()
-    wait_until(lambda: descriptors() == before)
+    wait_until(lambda: daemon.usage().descriptors == before)
 
 
 @needs_standin
-def test_a_failed_kernel_publishes_nothing_and_ends_the_process(start):
-    daemon = start(simple_config(push_camera()), "standin", env={"STANDIN_FAIL": "kernel:40"})
-    feed, reader = Writer(daemon), Reader(daemon)
-    with pytest.raises(LibraryError) as caught:
-        for number in range(1, 50):
-            picture = gray(np.full((32, 64), number, np.uint8))
-            feed.write(picture)
-            assert reader.read(2).picture == picture
-    assert caught.value.code == NO_DAEMON
-    assert daemon.process.wait(30) == 1 and "the engine has failed" in daemon.log()
+@pytest.mark.parametrize("fault", ["kernel", "hang"])
+def test_a_failed_kernel_publishes_nothing_and_ends_the_process(start, fault):
+    log = outlive_engine_failure(start, "standin", {"STANDIN_FAIL": f"{fault}:40"}, fault == "hang")
+    assert ("stall_timeout_ms" in log) == (fault == "hang")
+
+
+@needs_standin
+def test_a_lasting_error_ends_the_process_though_no_frame_flows(start):
+    daemon = start(simple_config(push_camera()), "standin", env={"STANDIN_FAIL": "device:2"})
+    with pytest.raises((TypeError, ConnectionError)):
+        daemon.set("/pipelines/out/slots", 3)
+        daemon.set("/pipelines/out/slots", 4)
+    assert daemon.process.wait(30) == 1 and "cannot use the GPU" in daemon.log()
+
+
+def test_the_memory_limit_names_the_bytes_and_keeps_the_old_pipeline(start):
+    daemon = start(simple_config(push_camera(width=1000, height=1000)) | {"memory_limit_mb": 20})
+    reader = Reader(daemon)
+    error = refusal(daemon.set, "/pipelines/out/slots", 64)
+    needed = int(re.search(r"needs (\d+) bytes", error.message)[1])
+    assert error.path == "/memory_limit_mb" and 1 < needed / ((6 + 64) * 1.125e6) < 1.1
+    Writer(daemon).write(gray(np.zeros((1000, 1000), np.uint8)))
+    assert reader.read().generation == 1
+
+
+def test_the_memory_limit_holds_for_a_camera_whose_size_comes_later(start, tmp_path):
+    daemon = start(simple_config({"file": "late.y4m", "loop": True}) | {"memory_limit_mb": 10})
+    (tmp_path / "part").write_bytes(b"YUV4MPEG2 W1000 H1000 Cmono\nFRAME\n" + bytes(10**6))
+    os.rename(tmp_path / "part", tmp_path / "late.y4m")
+    wait_until(lambda: "the config needs" in daemon.camera()["reason"])
+    daemon.set("/memory_limit_mb", 20)
+    daemon.wait_for_frames()
+
+
+def test_more_memory_than_the_host_has_is_refused_before_it_is_touched(start):
+    daemon = start(simple_config() | {"memory_limit_mb": 10**9})
+    huge = {"camera": "cam", "slots": 64, "ops": [{"op": "convert", "format": "rgbf32p"}]}
+    huge["ops"].append({"op": "resize", "width": 16384, "height": 16384})
+    if os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE") > 64 * 12 * 16384**2:
+        pytest.skip("this host has room for the largest ring")
+    assert "bytes are needed" in refusal(daemon.set, "/pipelines/huge", huge).message
+    daemon.wait_for_frames(5)
 
 
 @needs_standin

@@ -8,8 +8,10 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 from support.pictures import split_frames, up
 
@@ -17,11 +19,12 @@ ROOT = Path(__file__).resolve().parents[3]
 BUILD = ROOT / os.environ.get("FRISKET_BUILD", "build")
 IS_SANITIZED = "san" in BUILD.name
 PATIENCE = 30
+IS_SOAK = "SOAK" in os.environ  # `make soak` runs the full counts
 
 
 def daemon_command(engine="cpu"):
-    if engine == "standin":
-        return [BUILD / "tests/frisketd-standin", "--engine", "cuda"]
+    if engine in ("standin", "faulty"):
+        return [BUILD / f"tests/frisketd-{engine}", "--engine", "cuda"]
     return [BUILD / "frisketd", "--engine", engine]
 
 
@@ -43,6 +46,12 @@ def wait_until(condition, what="the condition"):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.005)
     return value
+
+
+def refusal(function, *arguments, **keywords):
+    with pytest.raises(RpcError) as caught:
+        function(*arguments, **keywords)
+    return caught.value
 
 
 def simple_config(camera=None, **pipeline):
@@ -101,12 +110,15 @@ class Connection:
 
 
 class Daemon:
-    def __init__(self, config, folder, engine, env=None):
+    def __init__(self, config, folder, engine, env=None, saves=False):
         self.runtime = tempfile.TemporaryDirectory(prefix="frisket")  # a socket's path is short
+        os.chmod(self.runtime.name, folder.stat().st_mode)  # for a daemon that gives up root
         self.socket_path = Path(self.runtime.name) / "control.sock"
         self.log_path = folder / f"{Path(self.runtime.name).name}.log"
+        self.folder, self.state_path = folder, folder / "state/state.json"
         self.command = [*daemon_command(engine), "--config", write_config(folder, config)]
         self.command += ["--runtime-dir", self.runtime.name]
+        self.command += ["--state-dir", self.state_path.parent] if saves else []
         self.env = os.environ | (env or {})
         self.connections = []
         self.start()
@@ -126,6 +138,34 @@ class Daemon:
     def connect(self):
         self.connections.append(Connection(self.socket_path))
         return self.connections[-1]
+
+    def limited(self, name):
+        """Stands for the daemon, to a client of that limited socket."""
+        path = self.socket_path.parent / name / "frisket.sock"
+        self.connections.append(control := Connection(path))
+        return SimpleNamespace(
+            socket_path=path, connections=self.connections, control=control, call=control.call
+        )
+
+    def config(self):
+        return self.call("config.get")["config"]
+
+    def restart(self):
+        self.kill()
+        self.control.close()
+        self.connections.remove(self.control)
+        self.start()
+
+    def usage(self):
+        """What the process holds, and the processor time that it has used."""
+        folder = Path(f"/proc/{self.process.pid}")
+        status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+        return SimpleNamespace(
+            resident=int(status["VmRSS"].split()[0]) * 1024,
+            descriptors=len(os.listdir(folder / "fd")),
+            threads=int(status["Threads"]),
+            seconds=time.clock_gettime(~self.process.pid << 3 | 2),  # clock_getcpuclockid()
+        )
 
     def log(self):
         return self.log_path.read_text()
