@@ -1,10 +1,9 @@
 #include "ipc/client/connection.h"
 
-#include <stdarg.h>
+#include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/queue.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -14,8 +13,10 @@
 #include "core/text.h"
 #include "core/wait.h"
 
-#define CALL_TIMEOUT_MS 60000
 #define READ_BYTES 16384
+
+/* Events beyond this are lost, so that a program that never takes them does not grow. */
+#define MOST_EVENT_BYTES (4 << 20)
 
 /* One that arrived while a call awaited its reply. */
 struct event {
@@ -27,26 +28,16 @@ struct frisket {
     char *path;
     int fd;
     unsigned last_id;
+    unsigned unanswered; /* requests; the daemon answers them in order */
+    cJSON *answer;       /* to the last request, until it is taken */
     char *input;
     size_t capacity;
     size_t length;
+    size_t start; /* of the first line in the input that has not been taken */
     STAILQ_HEAD(, event) events;
+    size_t event_bytes;
+    size_t lost_events;
 };
-
-static _Thread_local char message[1024];
-
-const char *frisket_error(void)
-{
-    return message;
-}
-
-void set_message(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-}
 
 struct frisket *connection_create(const char *path)
 {
@@ -72,12 +63,52 @@ void connection_drop(struct frisket *daemon)
 {
     close_fd(&daemon->fd);
     daemon->length = 0;
+    daemon->start = 0;
+    daemon->unanswered = 0;
+}
+
+int frisket_fd(const struct frisket *daemon)
+{
+    return daemon->fd;
 }
 
 static int lose_daemon(struct frisket *daemon, const char *how)
 {
     connection_drop(daemon);
     return failure(FRISKET_NO_DAEMON, "the daemon at %s %s", daemon->path, how);
+}
+
+/* The group of the socket; or if its folder may not be entered, of that. */
+static void name_group(const char *socket_path, char *name, size_t size)
+{
+    char path[sizeof(struct sockaddr_un)];
+    text_copy(path, sizeof path, socket_path);
+    struct stat status = {0};
+    for (char *slash; stat(path, &status) < 0 && (slash = strrchr(path, '/'));)
+        *slash = '\0';
+    struct group group;
+    struct group *found = NULL;
+    char members[16384];
+    getgrgid_r(status.st_gid, &group, members, sizeof members, &found);
+    if (found)
+        text_copy(name, size, found->gr_name);
+    else
+        snprintf(name, size, "%u", status.st_gid);
+}
+
+static int explain_refusal(const char *path, int cause)
+{
+    if (cause == EACCES) {
+        char group[NAME_SIZE];
+        name_group(path, group, sizeof group);
+        return failure(FRISKET_NO_DAEMON,
+                       "no permission to use %s; join the socket's group, %s, and log in again",
+                       path, group);
+    }
+    return failure(FRISKET_NO_DAEMON, "cannot connect to %s: %s; %s", path, strerror(cause),
+                   cause == EAGAIN
+                       ? "the daemon is taking no connections, so try again or restart it"
+                       : "start frisketd, or name its socket in FRISKET_SOCKET");
 }
 
 static int dial(struct frisket *daemon)
@@ -88,18 +119,17 @@ static int dial(struct frisket *daemon)
     connection_drop(daemon);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     if (strlen(daemon->path) >= sizeof address.sun_path)
-        return failure(FRISKET_NO_DAEMON, "%s is too long for a socket", daemon->path);
+        return failure(FRISKET_NO_DAEMON, "%s is too long for a socket; use a shorter path to it",
+                       daemon->path);
     text_copy(address.sun_path, sizeof address.sun_path, daemon->path);
     daemon->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (daemon->fd < 0)
         return failure(FRISKET_SYSTEM, "cannot create a socket: %s", strerror(errno));
     if (connect(daemon->fd, (struct sockaddr *)&address, sizeof address) == 0)
         return FRISKET_OK;
-    set_message("cannot connect to %s: %s; %s", daemon->path, strerror(errno),
-                errno == EACCES ? "join the socket's group, frisket, and log in again"
-                                : "start frisketd, or name its socket in FRISKET_SOCKET");
+    int result = explain_refusal(daemon->path, errno);
     connection_drop(daemon);
-    return FRISKET_NO_DAEMON;
+    return result;
 }
 
 int frisket_connect(const char *socket_path, struct frisket **daemon)
@@ -125,7 +155,21 @@ static char *pop_event(struct frisket *daemon)
     char *text = event->text;
     STAILQ_REMOVE_HEAD(&daemon->events, link);
     free(event);
+    daemon->event_bytes -= strlen(text);
     return text;
+}
+
+static void push_event(struct frisket *daemon, const char *text)
+{
+    bool has_room = daemon->event_bytes < MOST_EVENT_BYTES && daemon->lost_events == 0;
+    struct event *event = has_room ? malloc(sizeof *event) : NULL;
+    if (!event || !(event->text = strdup(text))) {
+        free(event);
+        daemon->lost_events++;
+        return;
+    }
+    daemon->event_bytes += strlen(text);
+    STAILQ_INSERT_TAIL(&daemon->events, event, link);
 }
 
 void frisket_close(struct frisket *daemon)
@@ -135,6 +179,7 @@ void frisket_close(struct frisket *daemon)
     connection_drop(daemon);
     while (!STAILQ_EMPTY(&daemon->events))
         free(pop_event(daemon));
+    cJSON_Delete(daemon->answer);
     free(daemon->input);
     free(daemon->path);
     free(daemon);
@@ -158,6 +203,11 @@ static void keep_fds(struct msghdr *received, struct reply *reply)
 /* Reads what has arrived, if anything. */
 static int receive(struct frisket *daemon, struct reply *reply)
 {
+    if (daemon->start > 0) {
+        daemon->length -= daemon->start;
+        memmove(daemon->input, daemon->input + daemon->start, daemon->length);
+        daemon->start = 0;
+    }
     if (daemon->capacity - daemon->length < READ_BYTES) {
         size_t capacity = 2 * daemon->capacity + READ_BYTES;
         char *larger = realloc(daemon->input, capacity);
@@ -184,24 +234,55 @@ static int receive(struct frisket *daemon, struct reply *reply)
     return FRISKET_OK;
 }
 
+/* The line is good until the next read. */
 static int read_line(struct frisket *daemon, int64_t deadline_us, struct reply *reply, char **line)
 {
-    char *newline = NULL;
-    while (daemon->length == 0 || !(newline = memchr(daemon->input, '\n', daemon->length))) {
+    for (size_t searched = 0;;) {
+        size_t unread = daemon->length - daemon->start;
+        char *newline = unread > searched ? memchr(daemon->input + daemon->start + searched, '\n',
+                                                   unread - searched)
+                                          : NULL;
+        if (newline) {
+            *newline = '\0';
+            *line = daemon->input + daemon->start;
+            daemon->start = (size_t)(newline + 1 - daemon->input);
+            return FRISKET_OK;
+        }
+        searched = unread;
+        if (daemon->fd < 0)
+            return lose_daemon(daemon, "closed the connection");
         int ready = wait_for_fds(&(struct pollfd){daemon->fd, POLLIN, 0}, 1, deadline_us);
         if (ready < 0)
-            return failure(FRISKET_INTERRUPTED, "interrupted by a signal");
+            return interrupted();
         if (ready == 0)
             return failure(FRISKET_TIMEOUT, "nothing came from the daemon in time");
         int result = receive(daemon, reply);
         if (result != FRISKET_OK)
             return result;
     }
-    size_t length = (size_t)(newline - daemon->input);
-    *line = strndup(daemon->input, length);
-    daemon->length -= length + 1;
-    memmove(daemon->input, newline + 1, daemon->length);
-    return *line ? FRISKET_OK : failure(FRISKET_SYSTEM, "out of memory");
+}
+
+/* Reads one message, and puts it where it will be looked for. */
+static int sort_message(struct frisket *daemon, int64_t deadline_us, struct reply *reply)
+{
+    char *line = NULL;
+    int result = read_line(daemon, deadline_us, reply, &line);
+    if (result != FRISKET_OK)
+        return result;
+    if (daemon->unanswered == 0) {
+        push_event(daemon, line);
+        return FRISKET_OK;
+    }
+    cJSON *message = cJSON_Parse(line);
+    if (!message)
+        return lose_daemon(daemon, "does not speak JSON-RPC");
+    if (member(message, "method"))
+        push_event(daemon, line);
+    else if (--daemon->unanswered == 0)
+        daemon->answer = message;
+    if (daemon->answer != message)
+        cJSON_Delete(message);
+    return FRISKET_OK;
 }
 
 /* Goes on reading, since the daemon takes no request from a client that has events unread. */
@@ -216,7 +297,7 @@ static int send_text(struct frisket *daemon, const char *text, int64_t deadline_
             return lose_daemon(daemon, "closed the connection");
         } else if (wait_for_fds(&(struct pollfd){daemon->fd, POLLIN | POLLOUT, 0}, 1,
                                 deadline_us) == 0) {
-            return lose_daemon(daemon, "does not answer");
+            return connection_give_up(daemon);
         } else if (receive(daemon, NULL) != FRISKET_OK) {
             return FRISKET_NO_DAEMON;
         }
@@ -224,9 +305,11 @@ static int send_text(struct frisket *daemon, const char *text, int64_t deadline_
     return FRISKET_OK;
 }
 
-static int send_request(struct frisket *daemon, const char *method, const cJSON *params,
-                        int64_t deadline_us)
+int connection_send(struct frisket *daemon, const char *method, const cJSON *params,
+                    int64_t deadline_us)
 {
+    cJSON_Delete(daemon->answer);
+    daemon->answer = NULL;
     cJSON *request = cJSON_CreateObject();
     cJSON_AddStringToObject(request, "jsonrpc", "2.0");
     cJSON_AddNumberToObject(request, "id", ++daemon->last_id);
@@ -235,32 +318,49 @@ static int send_request(struct frisket *daemon, const char *method, const cJSON 
         cJSON_AddItemReferenceToObject(request, "params", (cJSON *)params);
     char *text = cJSON_PrintUnformatted(request);
     cJSON_Delete(request);
-    int result = FRISKET_OK;
-    if (!text)
-        result = failure(FRISKET_SYSTEM, "out of memory");
-    else if (strlen(text) > MAX_REQUEST_BYTES)
+    int result = text ? dial(daemon) : failure(FRISKET_SYSTEM, "out of memory");
+    if (result == FRISKET_OK && strlen(text) > MAX_REQUEST_BYTES)
         result = failure(FRISKET_REFUSED, "a request has at most %d bytes", MAX_REQUEST_BYTES);
-    else if ((result = send_text(daemon, text, deadline_us)) == FRISKET_OK)
+    if (result == FRISKET_OK)
+        result = send_text(daemon, text, deadline_us);
+    if (result == FRISKET_OK)
         result = send_text(daemon, "\n", deadline_us);
+    daemon->unanswered += result == FRISKET_OK;
     free(text);
     return result;
 }
 
 static int read_answer(struct frisket *daemon, struct reply *reply)
 {
-    reply->result = cJSON_GetObjectItemCaseSensitive(reply->message, "result");
+    reply->result = member(reply->message, "result");
     if (reply->result)
         return FRISKET_OK;
-    const cJSON *error = cJSON_GetObjectItemCaseSensitive(reply->message, "error");
-    const cJSON *code = cJSON_GetObjectItemCaseSensitive(error, "code");
-    const char *text = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(error, "message"));
-    const char *path = cJSON_GetStringValue(
-        cJSON_GetObjectItemCaseSensitive(cJSON_GetObjectItemCaseSensitive(error, "data"), "path"));
+    const cJSON *error = member(reply->message, "error");
+    const cJSON *code = member(error, "code");
+    const char *text = cJSON_GetStringValue(member(error, "message"));
     if (!code || !text)
         return lose_daemon(daemon, "does not speak JSON-RPC");
     reply->code = code->valueint;
-    return failure(reply->code == RPC_NOT_FOUND ? FRISKET_NOT_FOUND : FRISKET_REFUSED, "%s%s%s",
-                   path ? path : "", path ? ": " : "", text);
+    return refusal(reply->code, cJSON_GetStringValue(member(member(error, "data"), "path")), text);
+}
+
+int connection_await(struct frisket *daemon, int64_t deadline_us, struct reply *reply)
+{
+    while (!daemon->answer) {
+        if (daemon->unanswered == 0 && daemon->fd >= 0)
+            return failure(FRISKET_REFUSED, "no request awaits a reply");
+        int result = sort_message(daemon, deadline_us, reply);
+        if (result != FRISKET_OK)
+            return result;
+    }
+    reply->message = daemon->answer;
+    daemon->answer = NULL;
+    return read_answer(daemon, reply);
+}
+
+int connection_give_up(struct frisket *daemon)
+{
+    return lose_daemon(daemon, "does not answer");
 }
 
 int connection_call(struct frisket *daemon, const char *method, const cJSON *params, int timeout_ms,
@@ -268,27 +368,10 @@ int connection_call(struct frisket *daemon, const char *method, const cJSON *par
 {
     *reply = (struct reply){0};
     int64_t deadline_us = deadline_after(timeout_ms);
-    int result = dial(daemon);
+    int result = connection_send(daemon, method, params, deadline_us);
     if (result == FRISKET_OK)
-        result = send_request(daemon, method, params, deadline_us);
-    while (result == FRISKET_OK || result == FRISKET_INTERRUPTED) {
-        char *line = NULL;
-        result = read_line(daemon, deadline_us, reply, &line);
-        if (result != FRISKET_OK)
-            continue;
-        reply->message = cJSON_Parse(line);
-        struct event *event = NULL;
-        if (!cJSON_HasObjectItem(reply->message, "method") || !(event = malloc(sizeof *event))) {
-            free(line);
-            return read_answer(daemon, reply);
-        }
-        event->text = line;
-        STAILQ_INSERT_TAIL(&daemon->events, event, link);
-        cJSON_Delete(reply->message);
-        reply->message = NULL;
-    }
-    /* A late answer would be taken for the next call's. */
-    return result == FRISKET_TIMEOUT ? lose_daemon(daemon, "does not answer") : result;
+        result = connection_await(daemon, deadline_us, reply);
+    return result == FRISKET_TIMEOUT ? connection_give_up(daemon) : result;
 }
 
 void reply_finish(struct reply *reply)
@@ -300,54 +383,31 @@ void reply_finish(struct reply *reply)
 
 uint64_t reply_number(const cJSON *object, const char *key)
 {
-    const cJSON *value = cJSON_GetObjectItemCaseSensitive(object, key);
+    const cJSON *value = member(object, key);
     return cJSON_IsNumber(value) && value->valuedouble > 0 ? (uint64_t)value->valuedouble : 0;
 }
 
-int frisket_call(struct frisket *daemon, const char *method, const char *params, char **result)
+/* In the words that the daemon uses for the events that it drops itself. */
+static int report_lost_events(struct frisket *daemon, char **event)
 {
-    /* The text goes as it is, on one line, so that the daemon's strict reader judges it. */
-    cJSON *parsed = params ? cJSON_ParseWithOpts(params, NULL, true) : NULL;
-    bool is_object = cJSON_IsObject(parsed);
-    cJSON_Delete(parsed);
-    if (params && !is_object)
-        return failure(FRISKET_REFUSED, "the parameters are not a JSON object");
-    cJSON *raw = params ? cJSON_CreateRaw(params) : NULL;
-    for (char *at = raw ? raw->valuestring : NULL; at && (at = strchr(at, '\n'));)
-        *at = '\r';
-
-    struct reply reply;
-    int outcome = connection_call(daemon, method, raw, CALL_TIMEOUT_MS, &reply);
-    if (result) {
-        *result = outcome == FRISKET_OK ? cJSON_PrintUnformatted(reply.result) : NULL;
-        if (outcome == FRISKET_OK && !*result)
-            outcome = failure(FRISKET_SYSTEM, "out of memory");
+    if (asprintf(event, "{\"jsonrpc\":\"2.0\",\"method\":\"lost\",\"params\":{\"count\":%zu}}",
+                 daemon->lost_events) < 0) {
+        *event = NULL;
+        return failure(FRISKET_SYSTEM, "out of memory");
     }
-    reply_finish(&reply);
-    cJSON_Delete(raw);
-    return outcome;
+    daemon->lost_events = 0;
+    return FRISKET_OK;
 }
 
 int frisket_next_event(struct frisket *daemon, int timeout_ms, char **event)
 {
-    *event = pop_event(daemon);
-    if (*event)
-        return FRISKET_OK;
-    if (daemon->fd < 0)
-        return lose_daemon(daemon, "closed the connection");
-    return read_line(daemon, deadline_after(timeout_ms), NULL, event);
-}
-
-void *map_shared(int fd, int protection, size_t *size)
-{
-    struct stat status;
-    void *memory = MAP_FAILED;
-    if (fstat(fd, &status) == 0) {
-        *size = (size_t)status.st_size;
-        memory = mmap(NULL, *size, protection, MAP_SHARED, fd, 0);
+    int64_t deadline_us = deadline_after(timeout_ms);
+    while (!(*event = pop_event(daemon))) {
+        if (daemon->lost_events > 0)
+            return report_lost_events(daemon, event);
+        int result = sort_message(daemon, deadline_us, NULL);
+        if (result != FRISKET_OK)
+            return result;
     }
-    if (memory != MAP_FAILED)
-        return memory;
-    set_message("cannot map the daemon's memory: %s", strerror(errno));
-    return NULL;
+    return FRISKET_OK;
 }

@@ -1,15 +1,12 @@
-/* What the library's parts share. Not installed. */
+/* The socket to the daemon: requests, their replies, and events. Not installed. */
 #pragma once
 
 #include <cjson/cJSON.h>
 
-#include "core/error.h"
-#include "ipc/client/frisket.h"
+#include "ipc/client/failure.h"
 #include "ipc/protocol.h"
 
-/* Sets frisket_error(). */
-void set_message(const char *format, ...) PRINTF_LIKE(1);
-#define failure(result, ...) (set_message(__VA_ARGS__), result)
+#define member(object, key) cJSON_GetObjectItemCaseSensitive(object, key)
 
 struct reply {
     cJSON *message;
@@ -19,20 +16,26 @@ struct reply {
     size_t fd_count;
 };
 
-/* A connection that is made by its first call. */
+/* A connection that is made by its first request. */
 struct frisket *connection_create(const char *path);
 const char *connection_path(const struct frisket *daemon);
 
 /* Ends the socket, and with it any holds. */
 void connection_drop(struct frisket *daemon);
 
-/* Finish the reply whatever this returns. */
+/* The same, as the failure for a daemon that does not answer. */
+int connection_give_up(struct frisket *daemon);
+
+int connection_send(struct frisket *daemon, const char *method, const cJSON *params,
+                    int64_t deadline_us);
+
+/* For the last request. The reply starts zeroed; finish it whatever this returns. */
+int connection_await(struct frisket *daemon, int64_t deadline_us, struct reply *reply);
+
+/* Both of those, giving up at the timeout. It zeroes the reply. */
 int connection_call(struct frisket *daemon, const char *method, const cJSON *params, int timeout_ms,
                     struct reply *reply);
 void reply_finish(struct reply *reply);
 
 /* A number from a reply; 0 if it is absent. */
 uint64_t reply_number(const cJSON *object, const char *key);
-
-/* Maps the whole of a descriptor, or returns NULL with the message set. */
-void *map_shared(int fd, int protection, size_t *size);

@@ -3,7 +3,8 @@
  * Calls return FRISKET_OK or another enum frisket_result, and frisket_error() then has a sentence
  * for people. The library never prints, exits or raises a signal. One thread at a time uses each
  * object; different objects are independent. A negative timeout waits for ever, and 0 not at all.
- * Times are microseconds on CLOCK_MONOTONIC unless a field says otherwise.
+ * Times are microseconds on CLOCK_MONOTONIC unless a field says otherwise. An object belongs to the
+ * process that opened it: after fork(), the child opens its own.
  *
  *     struct frisket *daemon;
  *     struct frisket_reader *reader;
@@ -37,12 +38,19 @@ enum frisket_result {
     FRISKET_BROKEN = -5,      /* the frame was overwritten while it was held: discard the work */
     FRISKET_FULL = -6,        /* no buffer is free and the camera drops: skip this frame */
     FRISKET_CLOSED = -7,      /* the writer's camera or step changed or went away: open it again */
-    FRISKET_INTERRUPTED = -8, /* a signal arrived during the wait */
+    FRISKET_INTERRUPTED = -8, /* a signal arrived during the wait: call again */
     FRISKET_SYSTEM = -9,      /* out of memory or descriptors */
 };
 
 /* Describes this thread's last failure. */
 const char *frisket_error(void);
+
+/* If the daemon refused: its JSON-RPC code, and the JSON Pointer at fault. Otherwise 0 and "". */
+int frisket_error_code(void);
+const char *frisket_error_path(void);
+
+/* Of the library, such as "0.1.0". */
+const char *frisket_version(void);
 
 /* ---- Methods and events ---- */
 
@@ -51,15 +59,26 @@ struct frisket;
 /* `socket_path` NULL means $FRISKET_SOCKET, or else /run/frisket/control.sock. */
 int frisket_connect(const char *socket_path, struct frisket **daemon);
 
-/* Readers and writers opened through it live on. Takes NULL, as every close does. */
+/* Readers and writers opened through it live on, and any thread may open one at any time before.
+ * Takes NULL, as every close does. */
 void frisket_close(struct frisket *daemon);
 
 /* `params` is a JSON object or NULL. Unless `result` is NULL, it gets JSON text to free().
- * After the daemon restarts, the next call connects again; subscriptions are then gone. */
+ * It waits for up to a minute, through signals. After the daemon restarts, the next call connects
+ * again; subscriptions are then gone. */
 int frisket_call(struct frisket *daemon, const char *method, const char *params, char **result);
+
+/* frisket_call() in halves, for a program that must not block. After FRISKET_TIMEOUT or
+ * FRISKET_INTERRUPTED, ask for the reply again; or make another request, which discards it. */
+int frisket_request(struct frisket *daemon, const char *method, const char *params);
+int frisket_reply(struct frisket *daemon, int timeout_ms, char **result);
 
 /* After a call to "subscribe": the next notification, as JSON text to free(). */
 int frisket_next_event(struct frisket *daemon, int timeout_ms, char **event);
+
+/* For poll(). Before each poll, take replies and events with a timeout of 0 until that fails.
+ * It is -1 once the daemon has gone, and another when a call has connected again. */
+int frisket_fd(const struct frisket *daemon);
 
 /* ---- Pictures ---- */
 
@@ -94,9 +113,14 @@ struct frisket_picture {
 
 /* ---- Reading frames ---- */
 
+/* No mode gives a frame twice, or one from settings that were replaced before the reader opened. */
 enum frisket_mode {
-    FRISKET_LATEST, /* the newest frame, and never the same one twice */
+    FRISKET_LATEST, /* the newest frame; at first, only if the pipeline is streaming */
     FRISKET_NEXT,   /* each frame published since the reader was opened, while it keeps up */
+
+    /* As FRISKET_LATEST, but it also starts with the last frame of a file that has ended, or of a
+     * push camera whose writer has left. */
+    FRISKET_SNAPSHOT,
 };
 
 enum frisket_clock {
@@ -106,7 +130,8 @@ enum frisket_clock {
 
 struct frisket_frame {
     struct frisket_picture picture;
-    const char *results; /* a JSON object */
+    const char *results; /* a JSON object, with a terminator. It lies in the slot, as pixels do */
+    size_t results_length;
     uint64_t sequence;   /* the camera's, shared by its pipelines */
     uint64_t generation; /* of the settings that made it */
     uint64_t missed;     /* frames published since the last that this reader took */
@@ -139,12 +164,16 @@ int frisket_reader_open(struct frisket *daemon, const char *pipeline, enum frisk
 void frisket_reader_close(struct frisket_reader *reader);
 
 /* Holds a frame in place until it is released; several may be held. Any failure may be retried.
- * At the timeout, FRISKET_TIMEOUT means a silent camera and FRISKET_NO_DAEMON a dead daemon. */
+ * At the timeout, FRISKET_TIMEOUT means a silent camera and FRISKET_NO_DAEMON a dead daemon.
+ * Reattaching to a daemon that is slow to answer can overrun the timeout by two seconds. */
 int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
                            struct frisket_frame *frame);
 
-/* FRISKET_OK promises that the frame did not change while it was held. Use the reader's thread. */
+/* FRISKET_OK promises that the frame did not change while it was held. Any thread may release. */
 int frisket_reader_release(struct frisket_frame *frame);
+
+/* The same promise for what has been read so far, without ending the hold. */
+int frisket_reader_check(const struct frisket_frame *frame);
 
 /* For poll(). When it is readable, acquire with a timeout of 0 until that fails.
  * It stays the same for the reader's life. */
@@ -190,6 +219,23 @@ struct frisket_buffer *frisket_writer_buffer(struct frisket_writer *writer, uint
 int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
                            struct frisket_buffer **buffer);
 int frisket_writer_commit(struct frisket_writer *writer, struct frisket_buffer *buffer);
+
+/* For poll(): readable when acquire would not wait. It stays the same for the writer's life. */
+int frisket_writer_fd(const struct frisket_writer *writer);
+
+/* ---- For bindings to languages that collect garbage ---- */
+
+struct frisket_memory {
+    uint8_t *data;
+    size_t size;
+};
+
+/* All the shared memory in which a held frame, or a writer's buffers, lie. It stays mapped until
+ * frisket_memory_release(), which any thread may call, whatever is released or closed meanwhile.
+ * This holds no frame: the daemon goes on writing there. NULL if the frame is not held. */
+struct frisket_memory *frisket_frame_memory(const struct frisket_frame *frame);
+struct frisket_memory *frisket_writer_memory(struct frisket_writer *writer);
+void frisket_memory_release(struct frisket_memory *memory);
 
 #pragma GCC visibility pop
 

@@ -1,13 +1,11 @@
 /* Readers: waiting for frames, and following a pipeline from ring to ring. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 
 #include "core/clock.h"
 #include "core/memory.h"
-#include "core/text.h"
 #include "core/wait.h"
 #include "ipc/client/connection.h"
 #include "ipc/client/ring_view.h"
@@ -19,7 +17,10 @@ struct frisket_reader {
     struct frisket *daemon;
     cJSON *params; /* of frames.open */
     enum frisket_mode mode;
-    struct ring_view *view; /* NULL while detached */
+    struct ring_view view; /* it has no ring while detached */
+    ino_t ring_identity;   /* of the last ring */
+    uint64_t left_behind;  /* frames of earlier rings, since the last that was taken */
+    bool counts_missed;    /* false until there is a frame to count from */
     int wake_fd;
     int retry_fd; /* a timer that runs while detached */
     int epoll_fd; /* over those two */
@@ -39,17 +40,42 @@ static void detach(struct frisket_reader *reader)
     if (reader->wake_fd >= 0)
         epoll_ctl(reader->epoll_fd, EPOLL_CTL_DEL, reader->wake_fd, NULL);
     close_fd(&reader->wake_fd);
-    ring_view_leave(reader->view);
-    reader->view = NULL;
+    if (reader->view.ring) {
+        uint64_t newest = ring_view_newest(&reader->view);
+        reader->left_behind += newest - reader->view.last_stamp;
+        reader->view.last_stamp = newest;
+    }
+    ring_view_finish(&reader->view);
+}
+
+/* The stamp after which a new reader starts. A camera that has stopped left its last frame in the
+ * ring, and that is no news. */
+static uint64_t first_place(enum frisket_mode mode, const cJSON *grant)
+{
+    uint64_t newest = reply_number(grant, "newest");
+    bool is_streaming = cJSON_IsTrue(member(grant, "streaming"));
+    bool is_at_rest = cJSON_IsTrue(member(grant, "at_rest"));
+    bool offers_newest = mode == FRISKET_SNAPSHOT ? is_streaming || is_at_rest
+                                                  : mode == FRISKET_LATEST && is_streaming;
+    return newest - (newest > 0 && offers_newest);
 }
 
 static int adopt_ring(struct frisket_reader *reader, struct reply *reply)
 {
     if (reply->fd_count != 3)
         return failure(FRISKET_SYSTEM, "the ring's descriptors did not arrive; too many are open");
-    int result = ring_view_open(reply->fds[0], reply->fds[1], &reader->view);
+    struct ring_view view;
+    int result = ring_view_init(&view, reply->fds[0], reply->fds[1]);
     if (result != FRISKET_OK)
         return result;
+    if (!reader->is_opened) {
+        view.last_stamp = first_place(reader->mode, reply->result);
+        view.least_generation = reply_number(reply->result, "generation");
+    } else if (view.ring->identity == reader->ring_identity) {
+        view.last_stamp = reader->view.last_stamp;
+    }
+    reader->view = view;
+    reader->ring_identity = view.ring->identity;
     reader->wake_fd = reply->fds[2];
     reply->fds[2] = -1;
     if (epoll_ctl(reader->epoll_fd, EPOLL_CTL_ADD, reader->wake_fd,
@@ -57,14 +83,6 @@ static int adopt_ring(struct frisket_reader *reader, struct reply *reply)
         detach(reader);
         return failure(FRISKET_SYSTEM, "cannot watch the ring's socket");
     }
-    uint64_t newest = reply_number(reply->result, "newest");
-    /* A camera that has stopped left its last frame in the ring, and that is no news. */
-    bool is_fresh = cJSON_IsTrue(cJSON_GetObjectItemCaseSensitive(reply->result, "streaming"));
-    if (reader->mode == FRISKET_LATEST)
-        reader->view->last_stamp = newest > 0 && is_fresh ? newest - 1 : newest;
-    else
-        reader->view->last_stamp = reader->is_opened ? 0 : newest;
-    reader->view->counts_missed = reader->mode == FRISKET_NEXT;
     return FRISKET_OK;
 }
 
@@ -89,6 +107,8 @@ int frisket_reader_open(struct frisket *daemon, const char *pipeline, enum frisk
                         struct frisket_reader **opened)
 {
     *opened = NULL;
+    if ((unsigned)mode > FRISKET_SNAPSHOT)
+        return failure(FRISKET_REFUSED, "%d is no mode of reading", (int)mode);
     struct frisket_reader *reader = malloc(sizeof *reader);
     if (!reader)
         return failure(FRISKET_SYSTEM, "out of memory");
@@ -96,6 +116,7 @@ int frisket_reader_open(struct frisket *daemon, const char *pipeline, enum frisk
         .daemon = connection_create(connection_path(daemon)),
         .params = cJSON_CreateObject(),
         .mode = mode,
+        .counts_missed = mode == FRISKET_NEXT,
         .wake_fd = -1,
         .retry_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC),
         .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
@@ -134,17 +155,26 @@ int frisket_reader_fd(const struct frisket_reader *reader)
     return reader->epoll_fd;
 }
 
+static bool take_from_ring(struct frisket_reader *reader, struct frisket_frame *frame)
+{
+    if (!ring_view_take(&reader->view, reader->mode, frame))
+        return false;
+    frame->missed = reader->counts_missed ? frame->missed + reader->left_behind : 0;
+    reader->left_behind = 0;
+    reader->counts_missed = true;
+    return true;
+}
+
 /* Empties the socket first, so that a frame published after the look always leaves it readable. */
 static int take(struct frisket_reader *reader, struct frisket_frame *frame)
 {
-    if (reader->view) {
+    if (reader->view.ring) {
         char wakes[256];
         ssize_t length = 0;
         while ((length = recv(reader->wake_fd, wakes, sizeof wakes, MSG_DONTWAIT)) > 0)
             continue;
         bool has_ended = length == 0 || errno != EAGAIN;
-        if ((!has_ended || reader->mode == FRISKET_NEXT) &&
-            ring_view_take(reader->view, reader->mode, frame))
+        if ((!has_ended || reader->mode == FRISKET_NEXT) && take_from_ring(reader, frame))
             return FRISKET_OK;
         if (!has_ended)
             return failure(FRISKET_TIMEOUT, "the pipeline published no frame in time");
@@ -164,8 +194,8 @@ int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
         bool may_pass = result == FRISKET_TIMEOUT || result == FRISKET_NO_DAEMON;
         if (!may_pass || clock_us() >= deadline_us)
             return result;
-        struct pollfd news = {reader->view ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
+        struct pollfd news = {reader->view.ring ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
         if (wait_for_frames(&news, 1, deadline_us, &reader->last_wait_us) < 0)
-            return failure(FRISKET_INTERRUPTED, "interrupted by a signal");
+            return interrupted();
     }
 }

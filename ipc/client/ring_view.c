@@ -1,57 +1,61 @@
 #include "ipc/client/ring_view.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-#include "ipc/client/connection.h"
+#include "ipc/client/failure.h"
 
-void ring_view_leave(struct ring_view *view)
+static const struct ring_header *header_of(const struct region *ring)
 {
-    if (!view || --view->users > 0)
-        return;
-    if (view->header)
-        munmap((void *)view->header, view->size);
-    if (view->page)
-        munmap(view->page, view->page_size);
-    free(view);
+    return (const struct ring_header *)ring->memory.data;
 }
 
-int ring_view_open(int ring_fd, int page_fd, struct ring_view **opened)
+static struct reader_page *page_of(const struct region *ring)
 {
-    struct ring_view *view = calloc(1, sizeof *view);
-    if (!view)
-        return failure(FRISKET_SYSTEM, "out of memory");
-    view->users = 1;
-    view->header = map_shared(ring_fd, PROT_READ, &view->size);
-    view->page = map_shared(page_fd, PROT_READ | PROT_WRITE, &view->page_size);
+    return (struct reader_page *)ring->companion->memory.data;
+}
+
+int ring_view_init(struct ring_view *view, int ring_fd, int page_fd)
+{
+    struct region *ring = region_map(ring_fd, PROT_READ);
+    if (ring)
+        ring->companion = region_map(page_fd, PROT_READ | PROT_WRITE);
     int result = FRISKET_OK;
-    if (!view->header || !view->page)
+    if (!ring || !ring->companion)
         result = FRISKET_SYSTEM;
-    else if (memcmp(view->header->magic, RING_MAGIC, sizeof RING_MAGIC) != 0 ||
-             view->header->version != RING_VERSION)
+    else if (memcmp(header_of(ring)->magic, RING_MAGIC, sizeof RING_MAGIC) != 0 ||
+             header_of(ring)->version != RING_VERSION)
         result = failure(FRISKET_REFUSED,
-                         "the daemon's ring is version %u and this library reads "
-                         "%d; update it",
-                         view->header->version, RING_VERSION);
-    if (result == FRISKET_OK)
-        *opened = view;
-    else
-        ring_view_leave(view);
+                         "the daemon's ring is version %u and this library reads %d; update it",
+                         header_of(ring)->version, RING_VERSION);
+    *view = (struct ring_view){.ring = ring};
+    if (result != FRISKET_OK)
+        ring_view_finish(view);
     return result;
 }
 
-static bool is_intact(const struct ring_view *view, uint64_t slot, uint64_t stamp)
+void ring_view_finish(struct ring_view *view)
+{
+    region_release(view->ring);
+    view->ring = NULL;
+}
+
+uint64_t ring_view_newest(const struct ring_view *view)
+{
+    return atomic_load(&header_of(view->ring)->newest);
+}
+
+static bool is_intact(const struct region *ring, uint64_t slot, uint64_t stamp)
 {
     /* Everything read from the slot so far comes before this look at its stamp. */
     atomic_thread_fence(memory_order_acquire);
-    return atomic_load(&view->header->stamps[slot]) == stamp;
+    return atomic_load(&header_of(ring)->stamps[slot]) == stamp;
 }
 
-static void end_hold(struct ring_view *view, uint64_t slot, uint64_t stamp)
+static void end_hold(struct region *ring, uint64_t slot, uint64_t stamp)
 {
     /* If this hold was broken, the reader may by now hold a later frame in the same slot. */
-    atomic_compare_exchange_strong(&view->page->held[slot], &stamp, 0);
+    atomic_compare_exchange_strong(&page_of(ring)->held[slot], &stamp, 0);
 }
 
 static void describe(const uint8_t *start, struct frisket_frame *frame)
@@ -67,6 +71,7 @@ static void describe(const uint8_t *start, struct frisket_frame *frame)
                     .mask = {(uint8_t *)start + slot.mask_offset, slot.mask_stride,
                              (slot.width + 7) / 8, slot.height}},
         .results = (const char *)start + slot.results_offset,
+        .results_length = slot.results_length,
         .sequence = slot.sequence,
         .generation = slot.generation,
         .driver_sequence = slot.driver_sequence,
@@ -88,17 +93,17 @@ static void describe(const uint8_t *start, struct frisket_frame *frame)
     }
 }
 
-static bool try_hold(struct ring_view *view, uint32_t slot, uint64_t stamp,
+static bool try_hold(struct region *ring, uint32_t slot, uint64_t stamp,
                      struct frisket_frame *frame)
 {
-    const struct ring_header *header = view->header;
-    atomic_store(&view->page->held[slot], stamp);
-    if (atomic_load(&header->claimed) != slot + 1 && is_intact(view, slot, stamp)) {
-        describe((const uint8_t *)header + header->first_slot + slot * header->slot_bytes, frame);
-        if (is_intact(view, slot, stamp))
+    const struct ring_header *header = header_of(ring);
+    atomic_store(&page_of(ring)->held[slot], stamp);
+    if (atomic_load(&header->claimed) != slot + 1 && is_intact(ring, slot, stamp)) {
+        describe(ring->memory.data + header->first_slot + slot * header->slot_bytes, frame);
+        if (is_intact(ring, slot, stamp))
             return true;
     }
-    end_hold(view, slot, stamp);
+    end_hold(ring, slot, stamp);
     return false;
 }
 
@@ -109,7 +114,7 @@ static uint64_t find_frame(const struct ring_header *header, enum frisket_mode m
     uint64_t best = 0;
     for (uint32_t slot = 0; slot < header->slots; slot++) {
         uint64_t stamp = atomic_load(&header->stamps[slot]);
-        if (stamp <= after || stamp > newest || (mode == FRISKET_LATEST && stamp != newest))
+        if (stamp <= after || stamp > newest || (mode != FRISKET_NEXT && stamp != newest))
             continue;
         if (best == 0 || stamp < best) {
             best = stamp;
@@ -121,38 +126,55 @@ static uint64_t find_frame(const struct ring_header *header, enum frisket_mode m
 
 bool ring_view_take(struct ring_view *view, enum frisket_mode mode, struct frisket_frame *frame)
 {
+    struct region *ring = view->ring;
     uint64_t after = view->last_stamp;
-    for (uint64_t newest; (newest = atomic_load(&view->header->newest)) > after;) {
+    for (uint64_t newest; (newest = ring_view_newest(view)) > after;) {
         uint32_t slot = 0;
-        uint64_t stamp = find_frame(view->header, mode, after, newest, &slot);
-        if (stamp == 0 || !try_hold(view, slot, stamp, frame)) {
+        uint64_t stamp = find_frame(header_of(ring), mode, after, newest, &slot);
+        if (stamp == 0 || !try_hold(ring, slot, stamp, frame)) {
             after = stamp != 0 ? stamp : newest;
             continue;
         }
-        frame->missed = view->counts_missed ? stamp - view->last_stamp - 1 : 0;
-        frame->hold.ring = view;
+        if (frame->generation < view->least_generation) {
+            end_hold(ring, slot, stamp);
+            after = stamp;
+            continue;
+        }
+        frame->missed = stamp - view->last_stamp - 1;
+        frame->hold.ring = region_keep(ring);
         frame->hold.slot = slot;
         frame->hold.stamp = stamp;
-        view->users++;
         view->last_stamp = stamp;
-        view->counts_missed = true;
-        atomic_store_explicit(&view->page->last_read, stamp, memory_order_relaxed);
+        atomic_store_explicit(&page_of(ring)->last_read, stamp, memory_order_relaxed);
         return true;
     }
     return false;
 }
 
+int frisket_reader_check(const struct frisket_frame *frame)
+{
+    if (!frame->hold.ring)
+        return failure(FRISKET_REFUSED, "the frame is not held");
+    if (is_intact(frame->hold.ring, frame->hold.slot, frame->hold.stamp))
+        return FRISKET_OK;
+    return failure(FRISKET_BROKEN,
+                   "the frame was overwritten while it was held, because the ring ran out of slots "
+                   "or a privacy shape was added; hold fewer frames, or give the pipeline more "
+                   "\"slots\"");
+}
+
 int frisket_reader_release(struct frisket_frame *frame)
 {
-    struct ring_view *view = frame->hold.ring;
-    if (!view)
-        return failure(FRISKET_REFUSED, "the frame is not held");
-    bool intact = is_intact(view, frame->hold.slot, frame->hold.stamp);
-    end_hold(view, frame->hold.slot, frame->hold.stamp);
+    int result = frisket_reader_check(frame);
+    struct region *ring = frame->hold.ring;
     frame->hold.ring = NULL;
-    ring_view_leave(view);
-    if (intact)
-        return FRISKET_OK;
-    return failure(FRISKET_BROKEN, "the frame was overwritten while it was held, because the ring "
-                                   "ran out of slots or a privacy shape was added");
+    if (ring)
+        end_hold(ring, frame->hold.slot, frame->hold.stamp);
+    region_release(ring);
+    return result;
+}
+
+struct frisket_memory *frisket_frame_memory(const struct frisket_frame *frame)
+{
+    return frame->hold.ring ? &region_keep(frame->hold.ring)->memory : NULL;
 }

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "core/wait.h"
 #include "ipc/client/connection.h"
+#include "ipc/client/region.h"
 
 #define MOST_BUFFERS 64
 #define OPEN_TIMEOUT_MS 10000
@@ -20,8 +21,7 @@
 #define RETRY_MS 5
 
 struct frisket_writer {
-    uint8_t *memory;
-    size_t size;
+    struct region *region;
     int socket;
     bool is_feed;
     bool drops_when_full;
@@ -44,14 +44,14 @@ static struct frisket_plane read_plane(const cJSON *plane, uint8_t *buffer)
 
 static bool has_text(const cJSON *object, const char *key, const char *text)
 {
-    const char *value = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+    const char *value = cJSON_GetStringValue(member(object, key));
     return value && strcmp(value, text) == 0;
 }
 
 static void read_picture(const cJSON *grant, uint8_t *buffer, struct frisket_picture *picture)
 {
-    const char *format = cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(grant, "format"));
-    const cJSON *planes = cJSON_GetObjectItemCaseSensitive(grant, "planes");
+    const char *format = cJSON_GetStringValue(member(grant, "format"));
+    const cJSON *planes = member(grant, "planes");
     text_copy(picture->format, sizeof picture->format, format ? format : "");
     picture->width = (uint32_t)reply_number(grant, "width");
     picture->height = (uint32_t)reply_number(grant, "height");
@@ -60,7 +60,7 @@ static void read_picture(const cJSON *grant, uint8_t *buffer, struct frisket_pic
     picture->planes = (uint32_t)MIN(cJSON_GetArraySize(planes), 3);
     for (uint32_t index = 0; index < picture->planes; index++)
         picture->plane[index] = read_plane(cJSON_GetArrayItem(planes, (int)index), buffer);
-    picture->mask = read_plane(cJSON_GetObjectItemCaseSensitive(grant, "mask"), buffer);
+    picture->mask = read_plane(member(grant, "mask"), buffer);
 }
 
 static int adopt_buffers(struct reply *reply, struct frisket_writer **opened)
@@ -71,8 +71,8 @@ static int adopt_buffers(struct reply *reply, struct frisket_writer **opened)
     struct frisket_writer *writer = calloc(1, sizeof *writer);
     if (!writer)
         return failure(FRISKET_SYSTEM, "out of memory");
-    writer->memory = map_shared(reply->fds[0], PROT_READ | PROT_WRITE, &writer->size);
-    if (!writer->memory) {
+    writer->region = region_map(reply->fds[0], PROT_READ | PROT_WRITE);
+    if (!writer->region) {
         free(writer);
         return FRISKET_SYSTEM;
     }
@@ -85,31 +85,40 @@ static int adopt_buffers(struct reply *reply, struct frisket_writer **opened)
     for (uint32_t index = 0; index < writer->count; index++) {
         writer->buffers[index].index = index;
         read_picture(reply->result,
-                     writer->memory + index * reply_number(reply->result, "buffer_bytes"),
+                     writer->region->memory.data +
+                         index * reply_number(reply->result, "buffer_bytes"),
                      &writer->buffers[index].picture);
     }
     *opened = writer;
     return FRISKET_OK;
 }
 
-/* Takes `params`. */
-static int open_writer(struct frisket *daemon, const char *method, cJSON *params,
+static int ask_for_buffers(struct frisket *daemon, const char *method, const cJSON *params,
+                           struct frisket_writer **writer)
+{
+    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
+        struct reply reply;
+        int result = connection_call(daemon, method, params, OPEN_TIMEOUT_MS, &reply);
+        if (result == FRISKET_OK)
+            result = adopt_buffers(&reply, writer);
+        reply_finish(&reply);
+        if (!(reply.code == RPC_NOT_READY && waited_ms < NOT_READY_MS) &&
+            !(reply.code == RPC_BUSY && waited_ms < BUSY_MS))
+            return result;
+        if (wait_for_fds(NULL, 0, deadline_after(RETRY_MS)) < 0)
+            return interrupted();
+    }
+}
+
+/* Takes `params`. It has a connection to itself, so that a grant that comes too late is undone. */
+static int open_writer(const struct frisket *daemon, const char *method, cJSON *params,
                        struct frisket_writer **writer)
 {
     *writer = NULL;
-    struct reply reply;
-    int result = FRISKET_OK;
-    for (int waited_ms = 0;; waited_ms += RETRY_MS) {
-        result = connection_call(daemon, method, params, OPEN_TIMEOUT_MS, &reply);
-        if (!(reply.code == RPC_NOT_READY && waited_ms < NOT_READY_MS) &&
-            !(reply.code == RPC_BUSY && waited_ms < BUSY_MS))
-            break;
-        reply_finish(&reply);
-        wait_for_fds(NULL, 0, deadline_after(RETRY_MS));
-    }
-    if (result == FRISKET_OK)
-        result = adopt_buffers(&reply, writer);
-    reply_finish(&reply);
+    struct frisket *own = connection_create(connection_path(daemon));
+    int result = own ? ask_for_buffers(own, method, params, writer)
+                     : failure(FRISKET_SYSTEM, "out of memory");
+    frisket_close(own);
     cJSON_Delete(params);
     return result;
 }
@@ -147,7 +156,7 @@ void frisket_writer_close(struct frisket_writer *writer)
     if (!writer)
         return;
     close_fd(&writer->socket);
-    munmap(writer->memory, writer->size);
+    region_release(writer->region);
     free(writer);
 }
 
@@ -156,9 +165,21 @@ struct frisket_buffer *frisket_writer_buffer(struct frisket_writer *writer, uint
     return index < writer->count ? &writer->buffers[index] : NULL;
 }
 
+int frisket_writer_fd(const struct frisket_writer *writer)
+{
+    return writer->socket;
+}
+
+struct frisket_memory *frisket_writer_memory(struct frisket_writer *writer)
+{
+    return &region_keep(writer->region)->memory;
+}
+
 static int closed(void)
 {
-    return failure(FRISKET_CLOSED, "the daemon has stopped, or the camera or step has changed");
+    return failure(
+        FRISKET_CLOSED,
+        "the daemon has stopped, or the camera or step has changed; open the writer again");
 }
 
 int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
@@ -166,6 +187,9 @@ int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
 {
     *buffer = NULL;
     int64_t deadline_us = deadline_after(timeout_ms);
+    /* Loans that were sent before the daemon left would take a frame that is then lost. */
+    if (poll(&(struct pollfd){.fd = writer->socket}, 1, 0) > 0)
+        return closed();
     struct inbox_lend lend;
     ssize_t length = 0;
     while ((length = recv(writer->socket, &lend, sizeof lend, MSG_DONTWAIT)) < 0 &&
@@ -177,7 +201,7 @@ int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
         int ready = wait_for_frames(&(struct pollfd){writer->socket, POLLIN, 0}, 1, deadline_us,
                                     &writer->last_wait_us);
         if (ready < 0)
-            return failure(FRISKET_INTERRUPTED, "interrupted by a signal");
+            return interrupted();
         if (ready == 0)
             return failure(FRISKET_TIMEOUT, "no buffer came free in time");
     }

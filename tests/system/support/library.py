@@ -40,6 +40,7 @@ class Frame(c.Structure):
     _fields_ = [
         ("c_picture", CPicture),
         ("results_text", c.c_char_p),
+        ("results_length", c.c_size_t),
         *fields(c.c_uint64, "sequence generation missed driver_sequence tag"),
         *fields(c.c_int64, "timestamp_us dequeued_us published_us"),
         ("clock", c.c_uint32),
