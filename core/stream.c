@@ -21,15 +21,7 @@ static const struct {
     {"mono16", "gray16"},  {"mono10", "y10"},      {"mono12", "y12"},
 };
 
-/* Where one channel's samples lie. */
-struct channel_view {
-    unsigned plane;
-    size_t first; /* the sample's index in a row */
-    size_t step;
-    size_t samples; /* a row */
-};
-
-static struct channel_view view_channel(const struct image_shape *shape, unsigned channel)
+struct channel_view view_channel(const struct image_shape *shape, unsigned channel)
 {
     const struct format *format = shape->format;
     struct channel_view view = {
@@ -94,7 +86,7 @@ enum stream_result stream_short_read(FILE *file, struct error *error)
     return STREAM_CUT_OFF;
 }
 
-static bool at_end(FILE *file)
+bool stream_at_end(FILE *file)
 {
     return ungetc(getc(file), file) == EOF && !ferror(file);
 }
@@ -128,7 +120,7 @@ static bool write_plane(FILE *file, const struct plane_layout *plane, const uint
 enum stream_result raw_read_frame(FILE *file, const struct image_layout *layout, uint8_t *pixels,
                                   struct error *error)
 {
-    if (at_end(file))
+    if (stream_at_end(file))
         return STREAM_END;
     for (unsigned plane = 0; plane < layout->shape.format->planes; plane++)
         if (!read_plane(file, &layout->plane[plane], pixels))
@@ -197,15 +189,15 @@ static double read_rate(const char *ratio)
     return seconds > 0 ? frames / seconds : 0;
 }
 
-bool y4m_read_header(FILE *file, struct image_shape *shape, double *fps, struct error *error)
+bool y4m_read_tags(FILE *file, struct y4m_tags *tags, struct error *error)
 {
+    struct image_shape *shape = &tags->shape;
     char line[LINE_SIZE];
     if (!fgets(line, sizeof line, file) || strncmp(line, Y4M_MAGIC " ", sizeof Y4M_MAGIC) != 0)
         return fail(error, EINVAL, "the data does not start with a Y4M header");
     if (!strchr(line, '\n'))
         return fail(error, EINVAL, "the Y4M header does not end within %d bytes", LINE_SIZE);
-    *shape = (struct image_shape){.format = format_find("yuv420")};
-    *fps = 0;
+    *tags = (struct y4m_tags){.shape.format = format_find("yuv420")};
     char *rest = line + sizeof Y4M_MAGIC;
     for (char *field; (field = strtok_r(rest, " \r\n", &rest));) {
         if ((field[0] == 'W' && !read_side(field, &shape->width, error)) ||
@@ -213,23 +205,45 @@ bool y4m_read_header(FILE *file, struct image_shape *shape, double *fps, struct 
             (field[0] == 'C' && !read_sampling(field + 1, shape, error)))
             return false;
         if (field[0] == 'F')
-            *fps = read_rate(field + 1);
+            tags->fps = read_rate(field + 1);
         if (strcmp(field, "XCOLORRANGE=FULL") == 0)
             shape->range = RANGE_FULL;
+        tags->states_range |= strncmp(field, "XCOLORRANGE=", strlen("XCOLORRANGE=")) == 0;
     }
     if (shape->width == 0 || shape->height == 0)
         return fail(error, EINVAL, "the Y4M header lacks a width or a height");
     return true;
 }
 
+bool y4m_read_header(FILE *file, struct image_shape *shape, double *fps, struct error *error)
+{
+    struct y4m_tags tags;
+    if (!y4m_read_tags(file, &tags, error))
+        return false;
+    *shape = tags.shape;
+    *fps = tags.fps;
+    return true;
+}
+
+/* The fewest seconds that hold a whole number of frames. */
+static long whole_seconds(double fps)
+{
+    /* The NTSC rates are often written short, as 29.97. */
+    double ntsc = fps * 1.001;
+    if (fps > 1 && fabs(fps - round(fps)) > 1e-4 && fabs(ntsc - round(ntsc)) < 1e-3)
+        return 1001;
+    long seconds = 1;
+    for (; seconds < 1000; seconds++) {
+        double frames = fps * (double)seconds;
+        if (fabs(frames - round(frames)) <= 1e-6 * frames)
+            break;
+    }
+    return seconds;
+}
+
 bool y4m_write_header(FILE *file, const struct image_shape *shape, double fps)
 {
-    /* 1001 keeps the NTSC rates exact. */
-    long seconds = 1000;
-    if (fabs(fps - round(fps)) < 1e-4 && fps >= 1)
-        seconds = 1;
-    else if (fabs(fps * 1.001 - round(fps * 1.001)) < 1e-3 && fps >= 1)
-        seconds = 1001;
+    long seconds = whole_seconds(fps);
     return fprintf(file, Y4M_MAGIC " W%u H%u F%ld:%ld Ip A1:1 C%s XCOLORRANGE=%s\n", shape->width,
                    shape->height, lround(fps * (double)seconds), seconds,
                    sampling_tag(shape->format),
@@ -286,7 +300,7 @@ VECTORISED static bool write_channel(FILE *file, const struct image_layout *layo
 enum stream_result y4m_read_frame(FILE *file, const struct image_layout *layout, uint8_t *pixels,
                                   struct error *error)
 {
-    if (at_end(file))
+    if (stream_at_end(file))
         return STREAM_END;
     char line[LINE_SIZE];
     if (!fgets(line, sizeof line, file) || feof(file))

@@ -8,6 +8,9 @@
 
 #define Y4M_MAGIC "YUV4MPEG2"
 
+/* Repacking goes a row at a time, for which stdio's own buffer makes too many system calls. */
+#define Y4M_BUFFER_BYTES (128 << 10)
+
 enum stream_result {
     STREAM_FRAME,
     STREAM_END,
@@ -15,11 +18,24 @@ enum stream_result {
     STREAM_ERROR,
 };
 
+/* Where one channel's samples lie. */
+struct channel_view {
+    unsigned plane;
+    size_t first; /* the sample's index in a row */
+    size_t step;
+    size_t samples; /* a row */
+};
+
+struct channel_view view_channel(const struct image_shape *shape, unsigned channel);
+
 /* Opens a regular file for reading; anything else is EINVAL. `size` may be NULL. */
 FILE *stream_open(const char *path, size_t *size, struct error *error);
 
 /* Leaves the file's position alone. */
 bool stream_starts_with(FILE *file, const char *magic);
+
+/* Waits for a byte, and leaves it to be read. */
+bool stream_at_end(FILE *file);
 
 /* Explains a read that gave too little. */
 enum stream_result stream_short_read(FILE *file, struct error *error);
@@ -32,7 +48,14 @@ enum stream_result raw_read_frame(FILE *file, const struct image_layout *layout,
                                   struct error *error);
 bool raw_write_frame(FILE *file, const struct image_layout *layout, const uint8_t *pixels);
 
-/* Gives the format that holds the stream's samples: 4:2:2 is yuyv. `fps` is 0 if not stated. */
+struct y4m_tags {
+    struct image_shape shape; /* with the format that holds the stream's samples: 4:2:2 is yuyv */
+    double fps;               /* 0 if not stated */
+    bool states_range;        /* if not, it is taken to be limited */
+};
+
+/* Both read the header. */
+bool y4m_read_tags(FILE *file, struct y4m_tags *tags, struct error *error);
 bool y4m_read_header(FILE *file, struct image_shape *shape, double *fps, struct error *error);
 bool y4m_write_header(FILE *file, const struct image_shape *shape, double fps);
 

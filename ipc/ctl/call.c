@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 int call_method(const struct invocation *invocation, const char *method, cJSON *params,
                 cJSON **result)
@@ -38,18 +39,6 @@ void print_json(const cJSON *value)
     free(text);
 }
 
-/* Prints the result's member `key`, or all of it. */
-static int call_and_print(const struct invocation *invocation, const char *method, cJSON *params,
-                          const char *key)
-{
-    cJSON *result = NULL;
-    int status = call_method(invocation, method, params, &result);
-    if (status == EXIT_DONE)
-        print_json(key ? json_get(result, key) : result);
-    cJSON_Delete(result);
-    return status;
-}
-
 /* Takes `value`; either it or `path` may be NULL. */
 static int change(const struct invocation *invocation, const char *method, const char *path,
                   const char *key, cJSON *value)
@@ -59,9 +48,15 @@ static int change(const struct invocation *invocation, const char *method, const
         cJSON_AddStringToObject(params, "path", path);
     if (value)
         cJSON_AddItemToObject(params, key, value);
+    if (invocation->is_temporary)
+        cJSON_AddFalseToObject(params, "persist");
+    if (invocation->generation > 0)
+        json_add_u64(params, "generation", (uint64_t)invocation->generation);
     cJSON *result = NULL;
     int status = call_method(invocation, method, params, &result);
-    if (status == EXIT_DONE)
+    if (status == EXIT_DONE && invocation->json)
+        print_json(result);
+    else if (status == EXIT_DONE)
         printf("generation %.0f\n", cJSON_GetNumberValue(json_get(result, "generation")));
     cJSON_Delete(result);
     return status;
@@ -94,6 +89,8 @@ int run_patch(const struct invocation *invocation)
     const char *word = invocation->words[0];
     if (!word || strcmp(word, "-") == 0)
         word = "/dev/stdin";
+    if (!invocation->words[0] && isatty(STDIN_FILENO))
+        complain(EXIT_DONE, "type the patch, and end it with Ctrl-D");
     struct error error;
     cJSON *patch = starts_as_json(word) ? json_parse(word, strlen(word), &error)
                                         : json_read_file(word, &error);
@@ -109,29 +106,14 @@ int run_call(const struct invocation *invocation)
     cJSON *params = text ? json_parse(text, strlen(text), &error) : NULL;
     if (text && !params)
         return complain_of_error(EXIT_USAGE, "the parameters", &error);
-    return call_and_print(invocation, invocation->words[0], params, NULL);
-}
-
-int run_watch(const struct invocation *invocation)
-{
-    cJSON *params = cJSON_CreateObject();
-    cJSON *events = invocation->words[0] ? cJSON_AddArrayToObject(params, "events") : NULL;
-    for (char **word = invocation->words; *word; word++)
-        cJSON_AddItemToArray(events, cJSON_CreateString(*word));
-    cJSON *result = NULL;
-    int status = call_method(invocation, "subscribe", params, &result);
-    cJSON_Delete(result);
-    for (long frames = 0; status == EXIT_DONE && !ferror(stdout);) {
-        char *event = NULL;
-        int outcome = frisket_next_event(invocation->daemon, -1, &event);
-        if (outcome != FRISKET_OK)
-            return complain_of_result(outcome);
-        puts(event);
-        fflush(stdout);
-        frames += strstr(event, "\"method\":\"frame\"") != NULL;
-        free(event);
-        if (invocation->frames > 0 && frames == invocation->frames)
-            break;
+    if (params && !cJSON_IsObject(params)) {
+        cJSON_Delete(params);
+        return complain(EXIT_USAGE, "the parameters go by name, in a JSON object");
     }
+    cJSON *result = NULL;
+    int status = call_method(invocation, invocation->words[0], params, &result);
+    if (status == EXIT_DONE)
+        print_json(result);
+    cJSON_Delete(result);
     return status;
 }

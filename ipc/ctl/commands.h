@@ -5,11 +5,16 @@
 #include "core/image.h"
 #include "ipc/client/frisket.h"
 
+/* How long a command waits by default: long enough for a restart. */
+#define PATIENCE_MS 5000
+
 enum exit_status {
     EXIT_DONE,
     EXIT_FAILED,
     EXIT_USAGE,
-    EXIT_NO_DAEMON
+    EXIT_NO_DAEMON,
+    EXIT_NOT_FOUND,
+    EXIT_NO_FRAME
 };
 
 struct invocation {
@@ -18,10 +23,17 @@ struct invocation {
     bool json;
     bool raw;
     bool diff;
-    long frames; /* 0 for no limit */
-    double fps;  /* 0 if not given */
-    const char *mask_name;
+    bool is_temporary;
     bool is_mask;
+    const char *mask_name;
+    const char *format;
+
+    /* These are 0 if not given. */
+    long frames;
+    long generation;
+    long quality;
+    double fps;
+    double timeout_s;
 };
 
 int run_status(const struct invocation *invocation);
@@ -47,6 +59,9 @@ own_main_function mqtt_main;
 int complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);
 int complain_of_result(int result);
 int complain_of_error(enum exit_status status, const char *subject, const struct error *error);
+
+/* Lets a frame cross a pipe in few pieces. Does nothing to any other file. */
+void widen_pipe(int fd);
 
 /* The layout of a picture, counted from its first plane. Its format is NULL if it is unknown. */
 struct image_layout layout_of_picture(const struct frisket_picture *picture);

@@ -1,178 +1,118 @@
 /* frisketctl: reads the command line, and runs one command. */
+#include <ctype.h>
 #include <getopt.h>
-#include <signal.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "config/validate.h"
-#include "ipc/ctl/commands.h"
+#include "config/words.h"
+#include "ipc/ctl/table.h"
 
-struct command {
-    const char *name;
-    const char *arguments;
-    const char *options; /* their letters in the table below */
-    int least_words;
-    int most_words;
-    int (*run)(const struct invocation *invocation);
-    const char *help;
-    const char *example;
-    own_main_function *own_main; /* in place of `run` */
-};
-
-static const struct command commands[] = {
-    {"status", "[--json]", "j", 0, 0, run_status, "Show the cameras and pipelines", "--json"},
-    {"cameras", "[--json]", "j", 0, 0, run_cameras, "List the V4L2 cameras, with a config to paste",
-     "--json"},
-    {"config", "[--diff] [--json]", "dj", 0, 0, run_config,
-     "Print the config that is in force, or how it differs from the file", "--diff"},
-    {"set", "PATH VALUE", "", 2, 2, run_set, "Set one value: JSON, or a bare word",
-     "/pipelines/visitors/outside keep"},
-    {"remove", "PATH", "", 1, 1, run_remove, "Remove one value", "/pipelines/visitors/ops/0"},
-    {"patch", "[JSON | FILE]", "", 0, 1, run_patch,
-     "Apply a merge patch, by default from standard input",
-     "'{\"cameras\": {\"door\": {\"fps\": 15}}}'"},
-    {"call", "METHOD [PARAMS]", "", 1, 2, run_call, "Call any method and print its result",
-     "config.get"},
-    {"watch", "[--frames N] [EVENT...]", "n", 0, 4, run_watch,
-     "Print events, a line each: frame, camera, pipeline, config", "camera pipeline"},
-    {"cat", "PIPELINE [--frames N] [--fps F] [--raw]", "nfr", 1, 1, run_cat,
-     "Write frames to standard output, as Y4M or packed", "visitors --fps 30 | ffplay -"},
-    {"snapshot", "PIPELINE FILE", "", 2, 2, run_snapshot, "Save the newest frame as a PNG",
-     "visitors now.png"},
-    {"feed", "CAMERA [--raw] [--fps F] [--mask[=NAME]]", "rfm", 1, 1, run_feed,
-     "Read frames, or masks as gray8, from standard input", "bench < clip.y4m"},
-    {"doctor", .help = "Check this host's set-up, and name the cure for each fault",
-     .own_main = doctor_main},
-    {"web", .help = "Serve a live page and Prometheus metrics", .own_main = web_main},
-    {"mqtt", .help = "Send camera states and results to an MQTT broker", .own_main = mqtt_main},
-};
-
-static const struct option options[] = {
-    {"socket", required_argument, NULL, 's'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'v'},
-    {"json", no_argument, NULL, 'j'},
-    {"frames", required_argument, NULL, 'n'},
-    {"fps", required_argument, NULL, 'f'},
-    {"diff", no_argument, NULL, 'd'},
-    {"raw", no_argument, NULL, 'r'},
-    {"mask", optional_argument, NULL, 'm'},
-    {NULL},
-};
+#define MOST_WORDS 4
 
 struct command_line {
     const struct command *command;
     const char *socket;
+    bool wants_help;
+    char *words[MOST_WORDS + 1];
+    int word_count; /* it goes on counting past the room */
     struct invocation invocation;
 };
 
 enum {
-    GO_ON = -1
+    GO_ON = -1,
+    FIRST_OWN_OPTION = 256 /* getopt's value for a command's first */
 };
 
-int complain(enum exit_status status, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    fputs("frisketctl: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    va_end(arguments);
-    return (int)status;
-}
+static const struct option general_options[] = {
+    {"socket", required_argument, NULL, 's'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'v'},
+};
 
-int complain_of_result(int result)
+static int read_value(struct invocation *invocation, const struct command_option *option)
 {
-    return complain(result == FRISKET_NO_DAEMON ? EXIT_NO_DAEMON : EXIT_FAILED, "%s",
-                    frisket_error());
-}
-
-int complain_of_error(enum exit_status status, const char *subject, const struct error *error)
-{
-    return complain(status, "%s: %s%s%s", subject, error->path, error->path[0] ? ": " : "",
-                    error->message);
-}
-
-static void print_help(FILE *output, const struct command *command)
-{
-    if (command) {
-        fprintf(output, "usage: frisketctl [--socket PATH] %s %s\n\n%s.\n\n    frisketctl %s %s\n",
-                command->name, command->arguments, command->help, command->name, command->example);
-        return;
-    }
-    fputs("usage: frisketctl [--socket PATH] COMMAND\n\n", output);
-    for (command = commands; command < commands + COUNT_OF(commands); command++)
-        fprintf(output, "  %-9s %s\n", command->name, command->help);
-    fputs("\nEach command has --help. The socket is by default $FRISKET_SOCKET, or else\n"
-          "/run/frisket/control.sock. Exit status: 1 failed, 2 wrong usage, 3 no daemon.\n",
-          output);
-}
-
-static int read_option(struct command_line *line, int letter, const char *name)
-{
-    struct invocation *invocation = &line->invocation;
+    void *field = (char *)invocation + option->offset;
     char *end = NULL;
-    if (letter == '?')
-        return EXIT_USAGE;
-    if (!strchr("shv", letter) && !(line->command && strchr(line->command->options, letter)))
-        return complain(EXIT_USAGE, "--%s has no meaning here; see --help", name);
-    switch (letter) {
-    case 'h':
-        print_help(stdout, line->command);
-        return EXIT_DONE;
-    case 'v':
-        puts("frisketctl " FRISKET_VERSION);
-        return EXIT_DONE;
-    case 's':
-        line->socket = optarg;
-        break;
-    case 'j':
-        invocation->json = true;
-        break;
-    case 'd':
-        invocation->diff = true;
-        break;
-    case 'r':
-        invocation->raw = true;
-        break;
-    case 'm':
-        invocation->is_mask = true;
-        invocation->mask_name = optarg;
-        break;
-    case 'n':
-        invocation->frames = strtol(optarg, &end, 10);
-        if (*end || invocation->frames < 1)
-            return complain(EXIT_USAGE, "--frames takes a whole number from 1");
-        break;
-    default:
-        invocation->fps = strtod(optarg, &end);
-        if (*end || !(invocation->fps >= 0.001 && invocation->fps <= 1e6))
-            return complain(EXIT_USAGE, "--fps takes a number from 0.001 to 1000000");
+    if (option->type == OPTION_TEXT) {
+        *(const char **)field = optarg;
+    } else if (option->type == OPTION_COUNT) {
+        long count = strtol(optarg, &end, 10);
+        if (*end || count < 1 || (double)count > option->most)
+            return complain(EXIT_USAGE, "--%s takes a whole number from 1 to %g", option->name,
+                            option->most);
+        *(long *)field = count;
+    } else if (option->type == OPTION_NUMBER) {
+        double number = strtod(optarg, &end);
+        if (*end == '/')
+            number /= strtod(end + 1, &end);
+        if (*end || !(number >= 0.001 && number <= option->most))
+            return complain(EXIT_USAGE, "--%s takes a number from 0.001 to %.0f", option->name,
+                            option->most);
+        *(double *)field = number;
+    } else {
+        *(bool *)field = true;
+        if (option->type == OPTION_MASK)
+            invocation->mask_name = optarg;
     }
     return GO_ON;
 }
 
-static int read_options(struct command_line *line, int count, char **words, bool stops_at_word)
+static int complain_of_option(const struct option *options, const char *word)
 {
-    int status = GO_ON;
-    int index = 0;
-    int letter = 0;
-    optind = 0;
-    while (status == GO_ON &&
-           (letter = getopt_long(count, words, stops_at_word ? "+h" : "h", options, &index)) != -1)
-        status = read_option(line, letter, options[index].name);
-    return status;
+    struct word_list names = {.count = 0};
+    for (; options->name; options++)
+        word_list_add(&names, options->name);
+    struct error error;
+    fail_unknown(&error, "option", word + strspn(word, "-"), &names);
+    return complain(EXIT_USAGE, "%s", error.message);
+}
+
+/* `options` is zeroed, and has room for them all and an end. */
+static void list_options(const struct command *command, struct option *options)
+{
+    for (int index = 0; command && command->options[index].name; index++) {
+        const struct command_option *own = &command->options[index];
+        int takes = own->value ? required_argument : no_argument;
+        *options++ =
+            (struct option){own->name, own->type == OPTION_MASK ? optional_argument : takes, NULL,
+                            FIRST_OWN_OPTION + index};
+    }
+    memcpy(options, general_options, sizeof general_options);
+}
+
+/* Reads the option at `optind`. */
+static int read_option(struct command_line *line, int count, char **words)
+{
+    struct option options[MOST_OPTIONS + COUNT_OF(general_options) + 1] = {{NULL}};
+    list_options(line->command, options);
+    const char *word = words[optind];
+    int found = getopt_long(count, words, "+:h", options, NULL);
+    switch (found) {
+    case 'h':
+        line->wants_help = true;
+        return GO_ON;
+    case 's':
+        line->socket = optarg;
+        return GO_ON;
+    case 'v':
+        puts("frisketctl " FRISKET_VERSION);
+        return EXIT_DONE;
+    case ':':
+        return complain(EXIT_USAGE, "%s needs a value", word);
+    default:
+        if (!line->command || found < FIRST_OWN_OPTION)
+            return complain_of_option(options, word);
+        return read_value(&line->invocation, &line->command->options[found - FIRST_OWN_OPTION]);
+    }
 }
 
 static int find_command(struct command_line *line, const char *name)
 {
     struct word_list names = {.count = 0};
-    for (size_t index = 0; index < COUNT_OF(commands); index++) {
-        word_list_add(&names, commands[index].name);
-        if (strcmp(name, commands[index].name) == 0)
-            line->command = &commands[index];
+    for (const struct command *command = commands; command->name; command++) {
+        word_list_add(&names, command->name);
+        if (strcmp(name, command->name) == 0)
+            line->command = command;
     }
     if (line->command)
         return GO_ON;
@@ -181,29 +121,62 @@ static int find_command(struct command_line *line, const char *name)
     return complain(EXIT_USAGE, "%s", error.message);
 }
 
+static int read_word(struct command_line *line, char *word)
+{
+    if (line->command) {
+        if (line->word_count < MOST_WORDS)
+            line->words[line->word_count] = word;
+        line->word_count++;
+        return GO_ON;
+    }
+    if (strcmp(word, "help") != 0)
+        return find_command(line, word);
+    line->wants_help = true;
+    return GO_ON;
+}
+
+/* A negative number is a value, and so is the - that names standard input or output. */
+static bool is_option(const char *word)
+{
+    return word[0] == '-' && word[1] != '\0' && word[1] != '.' && !isdigit((unsigned char)word[1]);
+}
+
+static int run_own_main(const struct command_line *line, int count, char **words)
+{
+    char *asking[] = {words[0], "--help", NULL};
+    optind = 0;
+    return line->wants_help ? line->command->own_main(line->socket, 2, asking)
+                            : line->command->own_main(line->socket, count, words);
+}
+
 static int read_command_line(struct command_line *line, int count, char **words)
 {
-    int status = read_options(line, count, words, true);
-    if (status == GO_ON && optind < count)
-        status = find_command(line, words[optind]);
-    if (status == GO_ON && line->command) {
-        count -= optind;
-        words += optind;
-        if (line->command->own_main) {
-            optind = 0;
-            return line->command->own_main(line->socket, count, words);
+    for (bool has_options = true; optind < count;) {
+        int status = GO_ON;
+        if (has_options && strcmp(words[optind], "--") == 0) {
+            has_options = false;
+            optind++;
+        } else if (has_options && is_option(words[optind])) {
+            status = read_option(line, count, words);
+        } else {
+            status = read_word(line, words[optind++]);
         }
-        /* Without options of its own, a command takes -1 as a value. */
-        status = read_options(line, count, words, !line->command->options[0]);
+        if (status != GO_ON)
+            return status;
+        if (line->command && line->command->own_main)
+            return run_own_main(line, count - optind + 1, words + optind - 1);
     }
-    if (status != GO_ON)
-        return status;
-    line->invocation.words = words + optind;
-    if (line->command && count - optind >= line->command->least_words &&
-        count - optind <= line->command->most_words)
+    const struct command *command = line->command;
+    if (line->wants_help || !command) {
+        print_help(line->wants_help ? stdout : stderr, command);
+        return line->wants_help ? EXIT_DONE : EXIT_USAGE;
+    }
+    if (line->word_count >= command->least_words && line->word_count <= command->most_words)
         return GO_ON;
-    print_help(stderr, line->command);
-    return EXIT_USAGE;
+    print_usage(stderr, command);
+    return complain(EXIT_USAGE, "too %s arguments; for example: frisketctl %s %s",
+                    line->word_count < command->least_words ? "few" : "many", command->name,
+                    command->example);
 }
 
 int main(int argc, char **argv)
@@ -212,6 +185,7 @@ int main(int argc, char **argv)
     int status = read_command_line(&line, argc, argv);
     if (status != GO_ON || !line.command)
         return status;
+    line.invocation.words = line.words;
     int result = frisket_connect(line.socket, &line.invocation.daemon);
     if (result != FRISKET_OK)
         return complain_of_result(result);
