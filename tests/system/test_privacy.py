@@ -153,7 +153,7 @@ def test_a_writer_that_keeps_writing_after_its_commit_leaks_nothing(start, engin
     daemon = start(simple_config(push_camera(privacy={"left": LEFT_HALF})), engine)
     feed, reader = Writer(daemon), Reader(daemon)
     for _ in range(50):
-        rows = feed.write().c_picture.plane[0].array()
+        rows = feed.write().array
         for level in range(1, 20):
             rows[:] = level
         assert not reader.read().picture.channels[0][:, :32].any()

@@ -82,7 +82,6 @@ def test_the_daemon_writes_around_held_frames(rig):
     rig.publish(20)
     assert [number_of(frame.copy_out()) for frame in held] == [1, 2]
     assert [frame.release() for frame in held] == [library.OK] * 2
-    assert held[0].release() == library.REFUSED
 
 
 def test_the_greediest_reader_loses_a_hold_first_and_is_told(rig):

@@ -64,10 +64,8 @@ def test_bits_past_the_width_of_a_pushed_mask_are_ignored(start):
     daemon = start(simple_config(push_camera(width=3, height=1), mask=[{"type": "client"}]))
     feed, reader = Writer(daemon), Reader(daemon)
     buffer = feed.acquire()
-    for byte in range(buffer.c_picture.mask.stride):
-        buffer.c_picture.mask.data[byte] = 0xFF
-    buffer.has_mask = 1
-    feed.commit(buffer)
+    np.lib.stride_tricks.as_strided(buffer.mask_rows, (1, 32))[:] = 0xFF  # the padding too
+    feed.commit(buffer, has_mask=True)
     assert reader.read().coverage == 1
 
 
@@ -153,7 +151,7 @@ def test_one_writer_at_a_time_and_the_next_gets_every_buffer(start):
     with pytest.raises(LibraryError, match=f"process {os.getpid()} is already the writer"):
         Writer(daemon)
     first.write(GRAY, tag=1)
-    first.acquire().c_picture.plane[0].array()[:9] = 7  # half written, and never committed
+    first.acquire().array[:9] = 7  # half written, and never committed
     first.close()
     assert reader.read().tag == 1
     wait_until(lambda: daemon.camera()["reason"] == "the writer has left")
@@ -209,4 +207,4 @@ def test_a_writer_learns_that_its_camera_has_changed(start):
     with pytest.raises(LibraryError) as caught:
         feed.acquire()
     assert caught.value.code == library.CLOSED
-    assert Writer(daemon).acquire().c_picture.width == 16
+    assert Writer(daemon).acquire().array.shape == (32, 16)
