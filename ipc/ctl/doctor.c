@@ -1,8 +1,128 @@
-#include "ipc/ctl/commands.h"
+/* frisketctl doctor: its command line and its report. */
+#include "ipc/ctl/doctor.h"
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "config/state.h"
+#include "core/text.h"
+#include "ipc/ctl/call.h"
+
+static const char help[] =
+    "usage: frisketctl [--socket PATH] doctor [OPTION...]\n"
+    "\n"
+    "Check the socket, the config, groups, the GPU's driver and device nodes, and name the cure\n"
+    "for each fault. It changes nothing, and exits with 1 if it finds one.\n"
+    "\n"
+    "Options:\n"
+    "  --config FILE      By default " DEFAULT_CONFIG "\n"
+    "  --state-dir DIR    By default " SERVICE_STATE_DIR ", if the config is the default too\n"
+    "  --root DIR         Look for /dev, /proc and /sys under this folder\n"
+    "  --json             Print the findings as JSON\n"
+    "\n"
+    "Example:\n"
+    "  frisketctl doctor --config site.json\n";
+
+void doctor_report(struct examination *examination, const char *subject, const char *cure,
+                   const char *format, ...)
+{
+    char text[1536];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    text_repair(text);
+    cJSON *finding = cJSON_CreateObject();
+    cJSON_AddStringToObject(finding, "subject", subject);
+    cJSON_AddBoolToObject(finding, "ok", !cure);
+    cJSON_AddStringToObject(finding, "finding", text);
+    text_copy(text, sizeof text, cure ? cure : "");
+    text_repair(text);
+    json_add_text(finding, "cure", text);
+    cJSON_AddItemToArray(examination->findings, finding);
+}
+
+static int print_findings(const cJSON *findings, bool as_json)
+{
+    int faults = 0;
+    const cJSON *finding = NULL;
+    cJSON_ArrayForEach (finding, findings) {
+        bool is_well = cJSON_IsTrue(json_get(finding, "ok"));
+        faults += !is_well;
+        if (as_json)
+            continue;
+        printf("%-6s %-9s %s\n", is_well ? "ok" : "FAULT", text_at(finding, "subject"),
+               text_at(finding, "finding"));
+        if (!is_well)
+            printf("%-6s %-9s %s\n", "", "cure:", text_at(finding, "cure"));
+    }
+    if (as_json)
+        print_json(findings);
+    return faults > 0 ? EXIT_FAILED : EXIT_DONE;
+}
+
+static int examine(struct examination *examination, bool as_json)
+{
+    if (!examination->config) {
+        examination->config = DEFAULT_CONFIG;
+        if (!examination->state_folder && access(SERVICE_STATE_DIR, X_OK) == 0)
+            examination->state_folder = SERVICE_STATE_DIR;
+    }
+    examination->findings = cJSON_CreateArray();
+    doctor_check_socket(examination);
+    doctor_check_config(examination);
+    doctor_check_groups(examination);
+    doctor_check_gpu(examination);
+    doctor_check_nodes(examination);
+    doctor_check_states(examination);
+    int status = print_findings(examination->findings, as_json);
+    cJSON_Delete(examination->findings);
+    cJSON_Delete(examination->status);
+    cJSON_Delete(examination->document);
+    return status;
+}
 
 int doctor_main(const char *socket, int count, char **words)
 {
-    (void)socket;
-    (void)count;
-    return complain(EXIT_USAGE, "%s is not built yet", words[0]);
+    static const struct option options[] = {
+        {"socket", required_argument, NULL, 's'},
+        {"config", required_argument, NULL, 'c'},
+        {"state-dir", required_argument, NULL, 't'},
+        {"root", required_argument, NULL, 'r'},
+        {"json", no_argument, NULL, 'j'},
+        {"help", no_argument, NULL, 'h'},
+        {NULL},
+    };
+    struct examination examination = {.socket = socket, .root = ""};
+    bool as_json = false;
+    for (int letter; (letter = getopt_long(count, words, "h", options, NULL)) != -1;) {
+        switch (letter) {
+        case 's':
+            examination.socket = optarg;
+            break;
+        case 'c':
+            examination.config = optarg;
+            break;
+        case 't':
+            examination.state_folder = optarg;
+            break;
+        case 'r':
+            examination.root = optarg;
+            break;
+        case 'j':
+            as_json = true;
+            break;
+        case 'h':
+            fputs(help, stdout);
+            return EXIT_DONE;
+        default:
+            return EXIT_USAGE;
+        }
+    }
+    if (optind < count)
+        return complain(EXIT_USAGE, "unexpected %s; a config follows --config", words[optind]);
+    return examine(&examination, as_json);
 }

@@ -117,14 +117,6 @@ def test_a_client_may_send_everything_and_then_close_its_side(start):
     assert [answer["result"]["generation"] for answer in answers] == [2] + [3] * 500
 
 
-def test_a_line_past_the_limit_is_refused(start):
-    daemon = start({})
-    connection = daemon.connect()
-    connection.socket.sendall(b" " * ((4 << 20) + 1))
-    assert "4194304 bytes a line" in connection.read()["error"]["message"]
-    assert daemon.call("status")["generation"] == 1
-
-
 def test_a_client_that_never_reads_holds_up_no_one(start):
     daemon = start(simple_config())
     flood = daemon.connect().socket

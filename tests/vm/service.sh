@@ -1,16 +1,125 @@
-#!/bin/sh
-# Runs in a guest under systemd, in which `make install` has put the unit and the programs.
-set -eu
-systemd-sysusers
+#!/bin/bash
+# service.sh CHECKOUT: runs in a guest under systemd, beside two versions of the package.
+set -euo pipefail
+trap 'echo "failed at line $LINENO: $BASH_COMMAND"; journalctl -n 40 --no-pager -u "frisket*"' ERR
+
+step() { echo "== $*"; }
+property() { systemctl show frisket --value -p "$1"; }
+has_frames() { frisketctl cat out --raw --frames 1 --timeout 60 >/dev/null; }
+has() { grep -- "$1" >/dev/null; }
+as_guest() { setpriv --reuid 4242 --regid "$1" --clear-groups "${@:2}"; }
+
+# fails TEXT COMMAND...
+fails() {
+    local output
+    ! output=$("${@:2}" 2>&1) && has "$1" <<<"$output"
+}
+
+eventually() {
+    for _ in $(seq 300); do
+        if eval "$1"; then return; fi
+        sleep 0.3
+    done
+    return 1
+}
+
+write_config() {
+    cat >/etc/frisket/frisket.json <<END
+{"cameras": {"cam": {"device": "/dev/video0", "width": 640, "height": 360, "fps": 5}},
+ "pipelines": {"out": {"camera": "cam", "slots": $1}},
+ "sockets": {"detector": {"read": ["out"], "group": "4343"}}}
+END
+}
+
+step install, away from the checkout
+mount -t tmpfs tmpfs "$1"
+rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/docker*
+mkdir -p /etc/systemd/system/frisket.service.d
+printf '[Service]\nWatchdogSec=15\nMemoryMax=150M\n' >/etc/systemd/system/frisket.service.d/test.conf
+dpkg --no-triggers -i frisket_1_*.deb
+systemctl is-active frisket
+[[ $(systemctl is-enabled frisket.service frisket.socket | sort -u) == enabled ]]
+[[ -z $(find /etc/systemd/system -name 'frisket-*') ]]
+[[ $(stat -c '%U %G %a' /run/frisket/control.sock) == 'frisket frisket 660' ]]
+grep -P '^Seccomp:\t2' "/proc/$(property MainPID)/status"
+
+step reload, and the doctor on a camera that is closed to the service
+write_config 4
+systemctl reload frisket
+eventually "property StatusText | has '0 of 1 cameras.*Permission denied'"
+fails 'cannot open /dev/video0' frisketctl doctor
+fails 'usermod -aG frisket' as_guest 4242 frisketctl doctor
 chgrp video /dev/video0
 chmod 660 /dev/video0
-mkdir -p /etc/frisket
-echo '{"cameras": {"cam": {"device": "/dev/video0"}}, "pipelines": {"out": {"camera": "cam"}}}' \
-    >/etc/frisket/frisket.json
 
-systemctl start frisket
-frisketctl cat out --raw --frames 1 >/dev/null
-frisketctl status --json >service.json
-stat -c '%U %G %a' /run/frisket/control.sock >socket.txt
-systemctl stop frisket
-systemctl show frisket -p Result -p ExecMainStatus >stopped.txt
+step the main job, in the sandbox
+has_frames
+frisketctl status --json | has '"memory":.*"userptr"'
+eventually "property StatusText | has '1 of 1 cameras and 1 of 1 pipelines streaming'"
+frisketctl doctor
+journalctl -u frisket -p err -o cat | has '^camera cam: failed'
+
+step a limited socket, for a group that the daemon is not in
+limited=(frisketctl --socket /run/frisket/detector/frisket.sock)
+as_guest 4343 "${limited[@]}" cat out --raw --frames 1 --timeout 60 >/dev/null
+fails 'limited socket' as_guest 4343 "${limited[@]}" config
+fails 'ermission' as_guest 4242 "${limited[@]}" status
+folder=$(stat -c %i /run/frisket/detector)
+
+step a bad file fails the reload alone
+frisketctl set /cameras/cam/privacy/window '{"type": "rect", "width": 0.5, "height": 0.5}'
+write_config 0
+fails failed systemctl reload frisket
+write_config 5
+systemctl reload frisket
+
+step too little memory in the control group
+first=$(property MainPID)
+frisketctl set /memory_limit_mb 100000
+fails 'bytes are needed' frisketctl set /pipelines/big \
+    '{"camera": "cam", "slots": 64, "ops": [{"op": "convert", "format": "rgbf32p"}]}'
+has_frames
+[[ $(property MainPID) == "$first" ]]
+
+step the watchdog, which a missing camera does not set off
+echo vivid.0 >/sys/bus/platform/drivers/vivid/unbind
+sleep 17
+[[ $(property MainPID) == "$first" ]]
+kill -STOP "$first"
+eventually "[[ \$(property NRestarts) == 1 ]] && systemctl -q is-active frisket"
+journalctl -u frisket -o cat | has 'Watchdog timeout'
+echo vivid.0 >/sys/bus/platform/drivers/vivid/bind
+chgrp video /dev/video0
+chmod 660 /dev/video0
+has_frames
+
+step socket activation, on a full disk
+systemctl stop frisket.service
+[[ $(property Result) == success ]]
+cp -a /var/lib/frisket /tmp/state
+mount -t tmpfs -o size=64k tmpfs /var/lib/frisket
+cp -a /tmp/state/. /var/lib/frisket
+fails 'No space' dd if=/dev/zero of=/var/lib/frisket/filler
+fails 'No space left' frisketctl remove /cameras/cam/privacy/window
+cmp /tmp/state/state.json /var/lib/frisket/state.json
+frisketctl config | has window
+umount /var/lib/frisket
+
+step upgrade
+first=$(property MainPID)
+dpkg --no-triggers -i frisket_2_*.deb
+[[ $(property MainPID) != "$first" ]]
+has_frames
+frisketctl config --diff | has window
+frisketctl config | has '"slots":.*5'
+[[ $(stat -c %i /run/frisket/detector) == "$folder" ]]
+
+step remove and purge
+dpkg --no-triggers -r frisket
+fails inactive systemctl is-active frisket.service frisket.socket
+[[ -e /var/lib/frisket/state.json && -e /etc/frisket/frisket.json && ! -e /usr/bin/frisketd ]]
+rm -r /etc/systemd/system/frisket.service.d
+dpkg --no-triggers -P frisket
+[[ -z $(find /etc /run /var/lib /var/cache /usr/lib /usr/share/doc -maxdepth 1 -name '*frisket*') ]]
+[[ -z $(find /etc/systemd /usr/lib/systemd/system -name '*frisket*') ]]
+step 'done'

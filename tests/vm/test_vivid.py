@@ -2,35 +2,20 @@
 
 import json
 import os
-import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from guest import run_guest
 
 from support.bars import VIVID_ERROR, bars_of, yuv_bars
-from support.daemon import BUILD, ROOT
+from support.daemon import BUILD
 from support.pictures import BARS, from_bytes
 
 HERE = Path(__file__).parent
 
 YUV = yuv_bars("bt601", "limited")
-
-
-def has_kernel_package():
-    command = ["apt-cache", "show", "linux-image-6.12-amd64"]
-    return subprocess.run(command, capture_output=True).returncode == 0
-
-
-def run_guest(folder, *arguments):
-    if not os.environ.get("CI") and not has_kernel_package():
-        pytest.skip("apt lacks the guest's kernel, Debian 12's linux-image-6.12-amd64")
-    done = subprocess.run(
-        [HERE / "vm-run", "-w", folder, *arguments], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -103,15 +88,3 @@ def test_cameras_and_their_faults(tmp_path):
     settings += ["PYTEST_DISABLE_PLUGIN_AUTOLOAD=1"]
     command = [sys.executable, "-m", "pytest", "-qs", "--tb=short", HERE / "guest_cameras.py"]
     print(run_guest(tmp_path, "-t", "900", "env", *settings, *command))
-
-
-def test_the_installed_service(tmp_path):
-    install = ["make", "install", f"BUILD={BUILD.relative_to(ROOT)}", "PREFIX=/usr"]
-    subprocess.run([*install, f"DESTDIR={tmp_path}/root"], cwd=ROOT, check=True)
-    run_guest(tmp_path, "-s", "-r", tmp_path / "root", HERE / "service.sh")
-    assert camera(tmp_path, "service")["memory"] == "userptr"
-    assert (tmp_path / "socket.txt").read_text() == "frisket frisket 660\n"
-    assert sorted((tmp_path / "stopped.txt").read_text().split()) == [
-        "ExecMainStatus=0",
-        "Result=success",
-    ]
