@@ -2,3 +2,13 @@
 
 $(BUILD)/frisketctl: $(call objects,$(wildcard ipc/web/*.c ipc/mqtt/*.c))
 $(BUILD)/frisketctl: LIBS += $(shell pkg-config --libs libmicrohttpd libmosquitto)
+
+$(call objects,ipc/web/assets.c): $(wildcard ipc/web/page/*)
+$(BUILD)/frisket-bench: | $(BUILD)/frisketctl
+
+# Only Debian's own build of Node looks in Debian's folder of modules unasked.
+.PHONY: lint-page
+lint: lint-page
+lint-page:
+	NODE_PATH=/usr/share/nodejs eslint --format unix ipc/web/page
+	tsc --project ipc/web

@@ -1,0 +1,30 @@
+/* What `web` and `mqtt` share: the commands that carry the daemon's news to a network.
+ * Thread-safe. */
+#pragma once
+
+#include <netdb.h>
+
+#include "config/json.h"
+#include "ipc/client/frisket.h"
+
+/* Begins the name of a pipeline that lasts only while the live page shows a whole picture. */
+#define PAGE_PIPELINE_PREFIX "live-page-"
+
+bool is_page_pipeline(const char *name);
+
+struct address {
+    char host[NI_MAXHOST];
+    int port;
+};
+
+/* Reads HOST, HOST:PORT, [IPV6] or [IPV6]:PORT. Without a port, address->port is left alone. */
+bool address_parse(const char *text, struct address *address);
+
+/* A file's contents, without a byte-order mark or a last line end. The caller frees it. */
+char *secret_read(const char *path, struct error *error);
+
+/* The result of a method that has no parameters, to delete; or NULL, with frisket_error(). */
+cJSON *bridge_ask(struct frisket *daemon, const char *method);
+
+/* Calls a method for its effect, and deletes `params`. Returns an enum frisket_result. */
+int bridge_tell(struct frisket *daemon, const char *method, cJSON *params, char **result);

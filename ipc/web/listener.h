@@ -1,0 +1,17 @@
+/* The server's listening socket. */
+#pragma once
+
+#include "ipc/ctl/bridge.h"
+
+struct listener {
+    int fd;
+    struct address address; /* as bound: in numbers, and with the port that 0 stood for */
+    bool is_loopback;
+    bool is_everywhere;
+};
+
+/* The caller closes listener->fd. */
+bool listener_open(struct listener *listener, const struct address *address, struct error *error);
+
+/* A socket's own end, in numbers. Thread-safe. */
+bool local_address(int fd, struct address *address);
