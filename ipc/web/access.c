@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "ipc/web/listener.h"
+#include "ipc/web/port.h"
 #include "ipc/web/token.h"
 
 #define BEARER "Bearer "

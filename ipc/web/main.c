@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "ipc/ctl/commands.h"
-#include "ipc/web/listener.h"
-#include "ipc/web/server.h"
+#include "ipc/web/port.h"
+#include "ipc/web/http.h"
 #include "ipc/web/token.h"
 #include "ipc/web/whole.h"
 
@@ -158,18 +158,18 @@ static bool read_secrets(struct web *web, struct error *error)
 }
 
 /* Only a terminal is shown the token. It follows a '#', which browsers do not send. */
-static void announce(const struct web *web, const struct listener *listener)
+static void announce(const struct web *web, const struct port *port)
 {
-    const char *host = listener->is_everywhere ? "localhost" : listener->address.host;
+    const char *host = port->is_everywhere ? "localhost" : port->address.host;
     bool is_ipv6 = strchr(host, ':');
     bool shows_token = web->site.token && isatty(STDOUT_FILENO);
     printf("The live page is at %s://%s%s%s:%d/%s%s\n", web->key_path ? "https" : "http",
-           is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "", listener->address.port,
+           is_ipv6 ? "[" : "", host, is_ipv6 ? "]" : "", port->address.port,
            shows_token ? "#token=" : "", shows_token ? web->site.token : "");
     if (web->site.token)
         printf("Its token is in %s\n", web->token_path);
     fflush(stdout);
-    if (!listener->is_loopback && !web->key_path)
+    if (!port->is_loopback && !web->key_path)
         complain(EXIT_DONE, "pictures and the token cross the network in the clear; see --cert");
 }
 
@@ -186,13 +186,13 @@ static void greet_daemon(const struct site *site)
 static int serve(struct web *web)
 {
     struct error error;
-    struct listener listener;
+    struct port port;
     if (!read_secrets(web, &error))
         return complain(EXIT_USAGE, "%s", error.message);
-    if (!listener_open(&listener, &web->address, &error))
+    if (!port_open(&port, &web->address, &error))
         return complain(EXIT_FAILED, "%s", error.message);
-    if (!web->needs_token && !listener.is_loopback) {
-        close(listener.fd);
+    if (!web->needs_token && !port.is_loopback) {
+        close(port.fd);
         return complain(EXIT_USAGE, "--no-token is only for a loopback address");
     }
     signal(SIGPIPE, SIG_IGN);
@@ -203,10 +203,10 @@ static int serve(struct web *web)
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &endings, NULL);
-    struct MHD_Daemon *server = server_start(&web->site, listener.fd, &web->identity, &error);
+    struct MHD_Daemon *server = http_start(&web->site, port.fd, &web->identity, &error);
     if (!server)
         return complain(EXIT_USAGE, "%s", error.message);
-    announce(web, &listener);
+    announce(web, &port);
     sigwait(&endings, &(int){0});
     /* Stopping waits for calls to the daemon, so a second signal ends the process at once. */
     pthread_sigmask(SIG_UNBLOCK, &endings, NULL);

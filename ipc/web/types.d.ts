@@ -5,7 +5,13 @@ type Box = { x: number; y: number; width: number; height: number };
 type Size = { width: number; height: number };
 
 /** A mask step or a privacy area. */
-type Step = { type: string; name?: string; enabled?: boolean; points?: Point[]; [key: string]: any };
+type Step = {
+  type: string;
+  name?: string;
+  enabled?: boolean;
+  points?: Point[];
+  [key: string]: any;
+};
 type ListName = "mask" | "privacy";
 
 /** A step's place: its index in a mask, or its name among the privacy areas. */

@@ -55,7 +55,7 @@ export async function readMessages(response, onProgress, onMessage) {
   /** @param {number} length */
   async function read(length) {
     const bytes = new Uint8Array(length);
-    for (let filled = 0; filled < length;) {
+    for (let filled = 0; filled < length; ) {
       if (piece.length === 0) {
         const { value } = await reader.read().catch(() => ({ value: undefined }));
         if (!value) {

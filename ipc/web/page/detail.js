@@ -16,13 +16,21 @@ const MOST_RESULTS_CHARACTERS = 4000;
 const WIDTH_STEP = 320;
 
 /** @type {import("./fields.js").Field} */
-const SOURCE = { key: "source", label: "Show", choices: [[false, "Result"], [true, "Whole picture"]] };
+const SOURCE = {
+  key: "source",
+  label: "Show",
+  choices: [
+    [false, "Result"],
+    [true, "Whole picture"],
+  ],
+};
 
 /** @type {Record<string, string>} */
 const HINTS = {
   polygon: "Click each corner. Click the first again, or press Enter, to finish.",
   box: "Drag across the picture. Escape cancels.",
-  corners: "Drag the shape or a corner. Drag an edge's dot to add a corner; right-click one to remove it.",
+  corners:
+    "Drag the shape or a corner. Drag an edge's dot to add a corner; right-click one to remove it.",
   selected: "Drag the shape or a corner. The arrow keys move it by a pixel.",
 };
 
@@ -48,12 +56,24 @@ export class Detail {
     this.source = html("span", { class: "quiet" });
     this.hint = html("p", { class: "hint quiet", "aria-live": "polite" });
     this.results = html("dl");
-    this.resultsCard = html("section", { class: "card results", hidden: true }, html("h2", {}, "Results"), this.results);
+    this.resultsCard = html(
+      "section",
+      { class: "card results", hidden: true },
+      html("h2", {}, "Results"),
+      this.results,
+    );
     this.undo = html("button", { click: () => this.editor.undo() }, "Undo");
     this.chooser = choiceControl(SOURCE, (value) => {
       this.prefersWhole = Boolean(value);
       this.refresh();
     });
+    const tint = html("input", {
+      type: "checkbox",
+      role: "switch",
+      checked: true,
+      change: ({ target }) => this.stage.element.classList.toggle("untinted", !target.checked),
+    });
+    this.tinting = html("label", { class: "tinting" }, tint, "Tint the mask");
     this.element = this.layOut();
     this.listening = new AbortController();
     const { signal } = this.listening;
@@ -62,12 +82,6 @@ export class Detail {
   }
 
   layOut() {
-    const tint = html("input", {
-      type: "checkbox",
-      role: "switch",
-      checked: true,
-      change: ({ target }) => this.stage.element.classList.toggle("untinted", !target.checked),
-    });
     const title = html(
       "div",
       { class: "title" },
@@ -76,14 +90,13 @@ export class Detail {
       this.pill,
       this.source,
     );
-    const tinting = this.pipeline ? html("label", { class: "tinting" }, tint, "Tint the mask") : "";
     return html(
       "div",
       { class: "detail" },
-      html("div", { class: "bar" }, title, this.chooser.element, tinting, this.undo),
+      html("div", { class: "bar" }, title, this.chooser.element, this.tinting, this.undo),
       html("div", { class: "viewer" }, this.stage.element, this.hint),
-      html("aside", {}, this.panel.element),
-      html("div", { class: "readings" }, this.figures.element, this.resultsCard),
+      html("aside", {}, this.panel.element, this.resultsCard),
+      html("div", { class: "readings" }, this.figures.element),
     );
   }
 
@@ -119,6 +132,20 @@ export class Detail {
     return model.isReadOnly ? "This page is read-only." : "Changes take effect at once.";
   }
 
+  /** A tint over every pixel tells nothing, and what is folded has no place in the picture. */
+  chooseLayers() {
+    /** @type {{ op: string }[]} */
+    const ops = configAt(`/pipelines/${this.pipeline}/ops`) || [];
+    const folds = ops.some(({ op }) => op === "fold");
+    const { element, picture } = this.stage;
+    this.tinting.hidden = folds || this.editor.entries("mask").length === 0;
+    element.classList.toggle("maskless", this.tinting.hidden);
+    element.classList.toggle("shapeless", folds && !this.showsWhole());
+    if (model.cameraFault) {
+      picture.wipe();
+    }
+  }
+
   refresh() {
     const { editor, stage } = this;
     const camera = cameraStatus(this.camera);
@@ -133,13 +160,14 @@ export class Detail {
     this.chooser.show(this.showsWhole());
     this.figures.refresh();
     this.panel.refresh();
+    this.chooseLayers();
     stage.refresh(model.cameraFault || describeTrouble(this.camera, this.pipeline));
     const room = /** @type {HTMLElement} */ (stage.element.parentElement).clientWidth;
     this.want({
       pipelines: this.pipeline ? [this.pipeline] : [],
       camera: this.showsWhole() ? this.camera : undefined,
       masks: true,
-      width: WIDTH_STEP * Math.max(Math.ceil(room * devicePixelRatio / WIDTH_STEP), 1),
+      width: WIDTH_STEP * Math.max(Math.ceil((room * devicePixelRatio) / WIDTH_STEP), 1),
       fps: FPS,
     });
   }
@@ -164,15 +192,18 @@ export class Detail {
     this.resultsShownAt = performance.now();
     const entries = Object.entries((frame && frame.results) || {});
     this.resultsCard.hidden = frame ? entries.length === 0 : this.resultsCard.hidden;
-    this.results.replaceChildren(...entries.flatMap(([name, value]) => {
-      const text = JSON.stringify(value).slice(1, -1).replace(/"/g, "").replace(/[:,]/g, "$& ");
-      return [html("dt", {}, name), html("dd", {}, text.slice(0, MOST_RESULTS_CHARACTERS))];
-    }));
+    this.results.replaceChildren(
+      ...entries.flatMap(([name, value]) => {
+        const text = JSON.stringify(value).slice(1, -1).replace(/"/g, "").replace(/[:,]/g, "$& ");
+        return [html("dt", {}, name), html("dd", {}, text.slice(0, MOST_RESULTS_CHARACTERS))];
+      }),
+    );
   }
 
   /** @param {KeyboardEvent} event */
   pressKey(event) {
-    const isTaken = event.target instanceof Element && event.target.closest("input, select, dialog");
+    const isTaken =
+      event.target instanceof Element && event.target.closest("input, select, dialog");
     if (!isTaken && this.stage.gestures.pressKey(event)) {
       event.preventDefault();
     }

@@ -166,7 +166,10 @@ export class Editor {
       this.update(place, { name: name || undefined });
     } else {
       const entries = this.entries("privacy");
-      this.store("privacy", entries.map(([key, step]) => [key === place.key ? name : key, step]));
+      this.store(
+        "privacy",
+        entries.map(([key, step]) => [key === place.key ? name : key, step]),
+      );
       this.select({ list: "privacy", key: name });
     }
   }
@@ -176,7 +179,7 @@ export class Editor {
    * @param {boolean} isOn
    */
   async turn(place, isOn) {
-    if (isOn || place.list === "mask" || await mayReveal(`Switch off “${place.key}”?`)) {
+    if (isOn || place.list === "mask" || (await mayReveal(`Switch off “${place.key}”?`))) {
       this.update(place, { enabled: isOn ? undefined : false });
     }
     this.onChange();
@@ -184,8 +187,11 @@ export class Editor {
 
   /** @param {Place} place */
   async remove(place) {
-    if (place.list === "mask" || await mayReveal(`Remove “${place.key}”?`)) {
-      this.store(place.list, this.entries(place.list).filter(([key]) => key !== place.key));
+    if (place.list === "mask" || (await mayReveal(`Remove “${place.key}”?`))) {
+      this.store(
+        place.list,
+        this.entries(place.list).filter(([key]) => key !== place.key),
+      );
       this.select(null);
     }
   }
@@ -203,7 +209,10 @@ export class Editor {
 
   async undo() {
     const last = this.history[this.history.length - 1];
-    if (!last || (last.path === this.paths.privacy && !await mayReveal("Undo the change to a privacy area?"))) {
+    if (
+      !last ||
+      (last.path === this.paths.privacy && !(await mayReveal("Undo the change to a privacy area?")))
+    ) {
       return;
     }
     this.history.pop();

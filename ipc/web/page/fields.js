@@ -19,17 +19,32 @@ import { html } from "./dom.js";
 const COMBINE = {
   key: "combine",
   label: "With the steps above",
-  choices: [["or", "Add"], ["and", "Limit to"], ["subtract", "Cut out"]],
+  choices: [
+    ["or", "Add"],
+    ["and", "Limit to"],
+    ["subtract", "Cut out"],
+  ],
 };
 
 /** @type {Field} */
-const STYLE = { key: "style", label: "Shown as", choices: [["black", "Black"], ["pixelate", "Coarse blocks"]] };
+const STYLE = {
+  key: "style",
+  label: "Shown as",
+  choices: [
+    ["black", "Black"],
+    ["pixelate", "Coarse blocks"],
+  ],
+};
 
 /** @type {Field} */
 export const OUTSIDE = {
   key: "outside",
   label: "Outside the mask",
-  choices: [["clear", "Black"], ["keep", "Camera"], ["hold", "Last result"]],
+  choices: [
+    ["clear", "Black"],
+    ["keep", "Camera"],
+    ["hold", "Last result"],
+  ],
 };
 
 /** @type {Field[]} */
@@ -48,9 +63,29 @@ const FIELDS = {
   rect: BOX,
   ellipse: BOX,
   motion: [
-    { key: "threshold", label: "Threshold", slider: [0, 0.4, 0.002, 0.02], isLevel: true, unset: "auto" },
-    { key: "hold_seconds", label: "Seconds until still things fade", slider: [0, 120, 1, 10], unset: "10" },
-    { key: "cell", label: "Cell, in pixels", choices: [[undefined, "Auto"], [4, "4"], [8, "8"], [16, "16"]] },
+    {
+      key: "threshold",
+      label: "Threshold",
+      slider: [0, 0.4, 0.002, 0.02],
+      isLevel: true,
+      unset: "auto",
+    },
+    {
+      key: "hold_seconds",
+      label: "Seconds until still things fade",
+      slider: [0, 120, 1, 10],
+      unset: "10",
+    },
+    {
+      key: "cell",
+      label: "Cell, in pixels",
+      choices: [
+        [undefined, "Auto"],
+        [4, "4"],
+        [8, "8"],
+        [16, "16"],
+      ],
+    },
   ],
   range: [
     { key: "min", label: "From", slider: [0, 1, 0.002, 0], isLevel: true, unset: "any" },
@@ -88,17 +123,24 @@ export function fullScale(format) {
  * @returns {Control}
  */
 export function choiceControl({ key, label, choices = [] }, set) {
-  const buttons = choices.map(([value, text], index) => html(
-    "button",
-    { "data-focus": `${key}-${index}`, click: () => set(index > 0 ? value : undefined) },
-    text,
-  ));
+  const buttons = choices.map(([value, text], index) =>
+    html(
+      "button",
+      { "data-focus": `${key}-${index}`, click: () => set(index > 0 ? value : undefined) },
+      text,
+    ),
+  );
   const row = html("div", { class: "choices", role: "group", "aria-label": label }, ...buttons);
   return {
     element: html("div", { class: "field" }, html("span", {}, label), row),
     show(value) {
-      const chosen = Math.max(choices.findIndex(([choice]) => choice === value), 0);
-      buttons.forEach((button, index) => button.setAttribute("aria-pressed", String(index === chosen)));
+      const chosen = Math.max(
+        choices.findIndex(([choice]) => choice === value),
+        0,
+      );
+      buttons.forEach((button, index) =>
+        button.setAttribute("aria-pressed", String(index === chosen)),
+      );
     },
   };
 }
@@ -140,11 +182,23 @@ export function textBox(attributes, set) {
  */
 export function numberControl({ key, label, slider, unset, isLevel }, set, scale) {
   const box = textBox(
-    { type: "number", step: "any", name: key, "data-focus": key, "aria-label": label, placeholder: unset || "" },
+    {
+      type: "number",
+      step: "any",
+      name: key,
+      "data-focus": key,
+      "aria-label": label,
+      placeholder: unset || "",
+    },
     (text) => set(text === "" ? undefined : Number(text)),
   );
   box.required = !unset;
-  const element = html("div", { class: `field ${slider ? "slid" : "short"}` }, html("span", {}, label), box);
+  const element = html(
+    "div",
+    { class: `field ${slider ? "slid" : "short"}` },
+    html("span", {}, label),
+    box,
+  );
   if (!slider) {
     return { element, show: (value) => showValue(box, value) };
   }

@@ -26,7 +26,9 @@ export function describeMode(mode) {
  * @param {string} pipeline May be empty.
  */
 export function describeTrouble(camera, pipeline) {
-  const troubled = [cameraStatus(camera), pipelineStatus(pipeline)].find((one) => one && one.reason);
+  const troubled = [cameraStatus(camera), pipelineStatus(pipeline)].find(
+    (one) => one && one.reason,
+  );
   const reason = (troubled && troubled.reason) || "";
   return reason.charAt(0).toUpperCase() + reason.slice(1);
 }
@@ -55,8 +57,18 @@ function read(camera, pipeline) {
   const causes = drops
     .filter(([, count]) => count > 0)
     .map(([cause, count]) => `${rounded(count)} ${cause.replace("_", " ")}`);
-  const rate = { label: "Rate", value: fps, text: `${rounded(fps)} fps`, note: `camera ${rounded(camera.fps)}` };
-  const dropped = { label: "Dropped", value: lost, text: rounded(lost), note: causes.join(", ") || "none" };
+  const rate = {
+    label: "Rate",
+    value: fps,
+    text: `${rounded(fps)} fps`,
+    note: `camera ${rounded(camera.fps)}`,
+  };
+  const dropped = {
+    label: "Dropped",
+    value: lost,
+    text: rounded(lost),
+    note: causes.join(", ") || "none",
+  };
   if (!pipeline) {
     return [rate, dropped];
   }
@@ -64,7 +76,7 @@ function read(camera, pipeline) {
   const { coverage } = pipeline;
   return [
     rate,
-    { label: "Latency", value: p50, text: duration(p50), note: `p99 ${duration(p99)}` },
+    { label: "Latency", value: p50, text: fps > 0 ? duration(p50) : "–", note: fps > 0 ? `p99 ${duration(p99)}` : "" },
     { label: "Mask", value: coverage, text: `${rounded(100 * coverage)}%`, note: "of the frame" },
     dropped,
   ];
@@ -120,7 +132,10 @@ export class Figures {
     const figure = html("div", { title: note }, html("dt", {}, label), html("dd", {}, text));
     if (this.hasTrends) {
       const values = this.history.map((past) => past[index].value);
-      figure.append(html("dd", { class: "note" }, note), html("dd", { class: "trend" }, trend(values)));
+      figure.append(
+        html("dd", { class: "note" }, note),
+        html("dd", { class: "trend" }, trend(values)),
+      );
     }
     return figure;
   }

@@ -1,6 +1,14 @@
 // Drawing and dragging shapes, with a mouse, a finger or the keys.
 
-import { bounds, boxCorners, cornersOf, isShape, moveCorner, shift, withCorners } from "./shapes.js";
+import {
+  bounds,
+  boxCorners,
+  cornersOf,
+  isShape,
+  moveCorner,
+  shift,
+  withCorners,
+} from "./shapes.js";
 
 // In the stage's pixels: less than this is a click, and not a drag.
 const SLOP = 4;

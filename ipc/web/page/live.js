@@ -56,7 +56,11 @@ export class Live {
     try {
       expectMore();
       const response = await post("api/live", this.wish, signal);
-      await readMessages(response, expectMore, (message) => signal.aborted || this.onMessage(message));
+      await readMessages(
+        response,
+        expectMore,
+        (message) => signal.aborted || this.onMessage(message),
+      );
     } catch (error) {
       if (signal.aborted) {
         return;

@@ -86,7 +86,10 @@ function noteBreak(refusal) {
     const needsToken = refusal.status === 401;
     model.isConnected = false;
     model.status = null;
-    showConnection(needsToken, needsToken ? "" : `${refusal.message.replace(/\.$/, "")}. Trying again…`);
+    showConnection(
+      needsToken,
+      needsToken ? "" : `${refusal.message.replace(/\.$/, "")}. Trying again…`,
+    );
     refresh();
   }
 }

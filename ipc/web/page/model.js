@@ -62,7 +62,10 @@ export function privacyPath(camera) {
  * @returns {any}
  */
 export function configAt(path, config = model.config) {
-  return path.split("/").slice(1).reduce(member, /** @type {any} */ (config));
+  return path
+    .split("/")
+    .slice(1)
+    .reduce(member, /** @type {any} */ (config));
 }
 
 /**

@@ -15,11 +15,13 @@ const LABEL_HEIGHT = 18;
  */
 export function outline(step, corners, label, attributes) {
   const { x, y, width, height } = bounds(corners);
-  const figure = step.type === "ellipse"
-    ? svg("ellipse", { cx: x + width / 2, cy: y + height / 2, rx: width / 2, ry: height / 2 })
-    : svg("polygon", { points: corners.join(" "), "fill-rule": step.fill_rule || "nonzero" });
+  const figure =
+    step.type === "ellipse"
+      ? svg("ellipse", { cx: x + width / 2, cy: y + height / 2, rx: width / 2, ry: height / 2 })
+      : svg("polygon", { points: corners.join(" "), "fill-rule": step.fill_rule || "nonzero" });
   const [left] = step.type === "polygon" ? corners.find((corner) => corner[1] === y) || [x] : [x];
-  const top = y < LABEL_HEIGHT + HANDLE_RADIUS ? Math.max(y, 0) + LABEL_HEIGHT : y - HANDLE_RADIUS - 2;
+  const top =
+    y < LABEL_HEIGHT + HANDLE_RADIUS ? Math.max(y, 0) + LABEL_HEIGHT : y - HANDLE_RADIUS - 2;
   return svg("g", attributes, figure, svg("text", { x: Math.max(left, 0) + 4, y: top }, label));
 }
 

@@ -50,7 +50,12 @@ function emptyNotice() {
     "div",
     { class: "card empty" },
     html("h1", {}, "No cameras yet"),
-    html("p", {}, html("code", {}, "frisketctl cameras"), " lists this host's, with a config to paste."),
+    html(
+      "p",
+      {},
+      html("code", {}, "frisketctl cameras"),
+      " lists this host's, with a config to paste.",
+    ),
   );
 }
 
@@ -65,7 +70,9 @@ export class Overview {
     /** @type {string[][] | null} The camera and pipeline of each tile. */
     this.subjects = null;
     this.timer = 0;
-    this.observer = new IntersectionObserver((entries) => this.noteSight(entries), { rootMargin: "200px" });
+    this.observer = new IntersectionObserver((entries) => this.noteSight(entries), {
+      rootMargin: "200px",
+    });
   }
 
   refresh() {

@@ -2,7 +2,15 @@
 
 import { html } from "./dom.js";
 import { valueAt } from "./edits.js";
-import { OUTSIDE, choiceControl, fieldsOf, fullScale, numberControl, showValue, textBox } from "./fields.js";
+import {
+  OUTSIDE,
+  choiceControl,
+  fieldsOf,
+  fullScale,
+  numberControl,
+  showValue,
+  textBox,
+} from "./fields.js";
 import { cameraStatus, isSame } from "./model.js";
 import { SHAPE_LABELS } from "./shapes.js";
 
@@ -20,13 +28,23 @@ const OTHER_STEPS = [
 const JOINING_WORDS = { and: "limits", subtract: "cuts out" };
 
 const TEXTS = {
-  mask: { title: "Mask", about: "Steps apply from the top.", empty: "No mask: every pixel is processed." },
-  privacy: { title: "Privacy areas", about: "Hidden from every pipeline of this camera.", empty: "Nothing is hidden." },
+  mask: {
+    title: "Mask",
+    about: "Steps apply from the top.",
+    empty: "No mask: every pixel is processed.",
+  },
+  privacy: {
+    title: "Privacy areas",
+    about: "Hidden from every pipeline of this camera.",
+    empty: "Nothing is hidden.",
+  },
 };
 
 /** @param {Step} step */
 function summarise(step) {
-  const amounts = ["pixels", "frames"].filter((key) => key in step).map((key) => `${step[key]} ${key}`);
+  const amounts = ["pixels", "frames"]
+    .filter((key) => key in step)
+    .map((key) => `${step[key]} ${key}`);
   const kind = (SHAPE_LABELS[step.type] || (step.name ? step.type : "")).toLowerCase();
   return [kind, JOINING_WORDS[step.combine], step.style, ...amounts].filter(Boolean).join(" · ");
 }
@@ -51,7 +69,9 @@ export class Panel {
   /** Controls are made again only when they must be, since that would end a slider's drag. */
   refresh() {
     const { editor } = this;
-    const types = this.lists.map((list) => editor.entries(list).map(([key, step]) => [key, step.type]));
+    const types = this.lists.map((list) =>
+      editor.entries(list).map(([key, step]) => [key, step.type]),
+    );
     const structure = [types, editor.selection, editor.tool, editor.canEdit, this.mode()];
     if (!isSame(structure, this.structure)) {
       this.structure = structure;
@@ -100,17 +120,24 @@ export class Panel {
     const { editor } = this;
     const buttons = Object.entries(SHAPE_LABELS).map(([type, label]) => {
       const isPicked = isSame(editor.tool, { list, type });
-      return html("button", {
-        class: `tool ${type}`,
-        disabled: !this.mode(),
-        "aria-pressed": String(isPicked),
-        "data-focus": `${list}-${type}`,
-        click: () => editor.pickTool(isPicked ? null : { list, type }),
-      }, label);
+      return html(
+        "button",
+        {
+          class: `tool ${type}`,
+          disabled: !this.mode(),
+          "aria-pressed": String(isPicked),
+          "data-focus": `${list}-${type}`,
+          click: () => editor.pickTool(isPicked ? null : { list, type }),
+        },
+        label,
+      );
     });
     const others = html(
       "select",
-      { "aria-label": "Add another step", change: ({ target }) => editor.add(list, OTHER_STEPS[target.selectedIndex - 1]) },
+      {
+        "aria-label": "Add another step",
+        change: ({ target }) => editor.add(list, OTHER_STEPS[target.selectedIndex - 1]),
+      },
       html("option", { hidden: true }, "Add another step…"),
       ...OTHER_STEPS.map(({ type }) => html("option", {}, type)),
     );
@@ -133,12 +160,17 @@ export class Panel {
     const { editor } = this;
     const isOpen = editor.isSelected(place);
     const [name, summary] = [html("b"), html("small")];
-    const title = html("button", {
-      class: "plain",
-      "aria-expanded": String(isOpen),
-      "data-focus": `${place.list}-row-${place.key}`,
-      click: () => editor.select(isOpen ? null : place),
-    }, name, summary);
+    const title = html(
+      "button",
+      {
+        class: "plain",
+        "aria-expanded": String(isOpen),
+        "data-focus": `${place.list}-row-${place.key}`,
+        click: () => editor.select(isOpen ? null : place),
+      },
+      name,
+      summary,
+    );
     const toggle = html("input", {
       type: "checkbox",
       role: "switch",
@@ -152,7 +184,13 @@ export class Panel {
       toggle.checked = step.enabled !== false;
       toggle.setAttribute("aria-label", `Use ${label}`);
     });
-    return html("li", { class: isOpen && "open" }, title, toggle, isOpen ? this.form(place, first) : "");
+    return html(
+      "li",
+      { class: isOpen && "open" },
+      title,
+      toggle,
+      isOpen ? this.form(place, first) : "",
+    );
   }
 
   /**
@@ -161,15 +199,20 @@ export class Panel {
    */
   form(place, first) {
     const { editor } = this;
-    const name = textBox({ name: "name", "data-focus": "name", maxlength: 63, spellcheck: "false" }, (text) => {
-      editor.rename(place, text);
-      this.refresh();
-    });
+    const name = textBox(
+      { name: "name", "data-focus": "name", maxlength: 63, spellcheck: "false" },
+      (text) => {
+        editor.rename(place, text);
+        this.refresh();
+      },
+    );
     this.follow(place, (step) => showValue(name, place.list === "mask" ? step.name : place.key));
     const controls = fieldsOf(place.list, first).map((field) => {
       /** @type {import("./fields.js").Setter} */
       const set = (value, gesture) => editor.update(place, { [field.key]: value }, gesture);
-      const control = field.choices ? choiceControl(field, set) : numberControl(field, set, fullScale(this.mode()));
+      const control = field.choices
+        ? choiceControl(field, set)
+        : numberControl(field, set, fullScale(this.mode()));
       this.follow(place, (step) => control.show(step[field.key]));
       return control.element;
     });
@@ -186,12 +229,18 @@ export class Panel {
   actions(place) {
     const { editor } = this;
     const from = Number(place.key);
-    const mover = (/** @type {string} */ text, /** @type {number} */ to) => html("button", {
-      disabled: !editor.stepAt({ list: "mask", key: String(to) }),
-      "data-focus": text,
-      click: () => editor.reorder(from, to),
-    }, text);
-    const movers = place.list === "mask" ? [mover("Move up", from - 1), mover("Move down", from + 1)] : [];
+    const mover = (/** @type {string} */ text, /** @type {number} */ to) =>
+      html(
+        "button",
+        {
+          disabled: !editor.stepAt({ list: "mask", key: String(to) }),
+          "data-focus": text,
+          click: () => editor.reorder(from, to),
+        },
+        text,
+      );
+    const movers =
+      place.list === "mask" ? [mover("Move up", from - 1), mover("Move down", from + 1)] : [];
     const remove = html("button", { class: "remove", click: () => editor.remove(place) }, "Remove");
     return html("div", { class: "actions" }, ...movers, remove);
   }

@@ -23,7 +23,12 @@ function unit(step, frame) {
  * @returns {Point[]}
  */
 export function boxCorners([left, top], [right, bottom]) {
-  return [[left, top], [right, top], [right, bottom], [left, bottom]];
+  return [
+    [left, top],
+    [right, top],
+    [right, bottom],
+    [left, bottom],
+  ];
 }
 
 /**

@@ -31,7 +31,14 @@ export class Stage {
     this.area = { x: 0, y: 0, width: 16, height: 9 };
     this.overlay = svg("svg", { class: "overlay" });
     this.trouble = html("p", { class: "trouble", hidden: true });
-    this.element = html("div", { class: "stage" }, this.picture.canvas, this.mask.canvas, this.trouble, this.overlay);
+    this.element = html(
+      "div",
+      { class: "stage" },
+      this.picture.canvas,
+      this.mask.canvas,
+      this.trouble,
+      this.overlay,
+    );
     this.gestures = new Gestures(this, editor);
     this.observer = new ResizeObserver(() => this.redraw());
     this.observer.observe(this.element);
@@ -57,10 +64,10 @@ export class Stage {
     if (this.mask.frame) {
       const { x, y, width, height } = this.mask.frame.area;
       Object.assign(this.mask.canvas.style, {
-        left: `${100 * (x - this.area.x) / this.area.width}%`,
-        top: `${100 * (y - this.area.y) / this.area.height}%`,
-        width: `${100 * width / this.area.width}%`,
-        height: `${100 * height / this.area.height}%`,
+        left: `${(100 * (x - this.area.x)) / this.area.width}%`,
+        top: `${(100 * (y - this.area.y)) / this.area.height}%`,
+        width: `${(100 * width) / this.area.width}%`,
+        height: `${(100 * height) / this.area.height}%`,
       });
     }
   }
@@ -72,7 +79,10 @@ export class Stage {
    */
   project([x, y]) {
     const { area, element } = this;
-    return [(x - area.x) / area.width * element.clientWidth, (y - area.y) / area.height * element.clientHeight];
+    return [
+      ((x - area.x) / area.width) * element.clientWidth,
+      ((y - area.y) / area.height) * element.clientHeight,
+    ];
   }
 
   /**
@@ -115,12 +125,19 @@ export class Stage {
   redraw() {
     const frame = this.cameraSize();
     const { editor } = this;
-    const shapes = LISTS.flatMap((list) => editor.entries(list)
-      .filter(([, step]) => isShape(step))
-      .map(([key, step]) => ({ place: { list, key }, step })));
+    const shapes = LISTS.flatMap((list) =>
+      editor
+        .entries(list)
+        .filter(([, step]) => isShape(step))
+        .map(([key, step]) => ({ place: { list, key }, step })),
+    );
     // The selected shape goes on top, where it can be grabbed.
-    shapes.sort((one, other) => Number(editor.isSelected(one.place)) - Number(editor.isSelected(other.place)));
-    const drawn = frame ? shapes.flatMap(({ place, step }) => this.drawShape(place, step, frame)) : [];
+    shapes.sort(
+      (one, other) => Number(editor.isSelected(one.place)) - Number(editor.isSelected(other.place)),
+    );
+    const drawn = frame
+      ? shapes.flatMap(({ place, step }) => this.drawShape(place, step, frame))
+      : [];
     this.overlay.replaceChildren(...drawn, ...this.drawNewShape());
     this.overlay.classList.toggle("drawing", Boolean(editor.tool));
     this.overlay.classList.toggle("editing", Boolean(editor.tool || this.gestures.selected()));
@@ -136,7 +153,12 @@ export class Stage {
     const isSelected = this.editor.isSelected(place);
     const dragged = isSelected && drag && drag.corners;
     const corners = (dragged || cornersOf(step, frame)).map((corner) => this.project(corner));
-    const classes = ["shape", place.list, isSelected && "selected", step.enabled === false && "off"];
+    const classes = [
+      "shape",
+      place.list,
+      isSelected && "selected",
+      step.enabled === false && "off",
+    ];
     const shape = outline(step, corners, place.list === "mask" ? step.name || "" : place.key, {
       class: classes.filter(Boolean).join(" "),
       "data-place": JSON.stringify(place),

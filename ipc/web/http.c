@@ -1,4 +1,4 @@
-#include "ipc/web/server.h"
+#include "ipc/web/http.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -119,7 +119,7 @@ static void on_finish(void *context UNUSED, struct MHD_Connection *connection UN
     *state = NULL;
 }
 
-struct MHD_Daemon *server_start(const struct site *site, int listening_fd,
+struct MHD_Daemon *http_start(const struct site *site, int listening_fd,
                                 const struct identity *identity, struct error *error)
 {
     struct MHD_OptionItem options[] = {

@@ -1,0 +1,83 @@
+"""/metrics and the example alerts, judged by Prometheus's own tool."""
+
+import re
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from support.daemon import ROOT, push_camera, simple_config, wait_until
+from support.library import Reader, Writer
+from support.pictures import gray
+from support.web import web_starter
+
+ALERTS = ROOT / "config/examples/alerts.yml"
+
+
+@pytest.fixture
+def serve(tmp_path, start):
+    yield from web_starter(tmp_path)
+
+
+def promtool(*words, text=""):
+    done = subprocess.run(["promtool", *words], input=text, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def scrape(web):
+    text = web.request("/metrics").read().decode()
+    promtool("check", "metrics", text=text)
+    samples = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
+    assert len(dict(samples)) == len(samples)
+    return {series: float(value) for series, value in samples}
+
+
+def test_metrics_count_what_happened(start, serve, tmp_path):
+    config = simple_config(push_camera(), mask=[{"type": "rect", "width": 0.25, "height": 1}])
+    config["cameras"]["gone"] = {"device": str(tmp_path / "unplugged")}
+    daemon = start(config)
+    reader, writer = Reader(daemon), Writer(daemon)
+    for _ in range(5):
+        writer.write(gray(np.zeros((32, 64), np.uint8)))
+    wait_until(lambda: daemon.pipeline()["published"] == 5)
+    reader.read()
+    metrics = scrape(serve(daemon.socket_path))
+
+    out = 'pipeline="out",camera="cam"'
+    latency = daemon.pipeline()["latency_us"]["p99"] / 1e6
+    expected = {
+        "frisket_up": 1,
+        "frisket_config_generation": 1,
+        'frisket_camera_frames_total{camera="cam"}': 5,
+        'frisket_camera_dropped_frames_total{camera="cam",cause="full"}': 0,
+        'frisket_camera_state{camera="cam",state="streaming"}': 1,
+        'frisket_camera_state{camera="gone",state="streaming"}': 0,
+        'frisket_camera_state{camera="gone",state="waiting"}': 1,
+        f"frisket_pipeline_frames_total{{{out}}}": 5,
+        f"frisket_pipeline_coverage_ratio{{{out}}}": 0.25,
+        f"frisket_pipeline_readers{{{out}}}": 1,
+        f"frisket_pipeline_reader_lag_frames{{{out}}}": 4,
+        f'frisket_pipeline_latency_seconds{{{out},statistic="p99"}}': pytest.approx(latency),
+    }
+    assert {series: metrics[series] for series in expected} == expected
+    assert 'frisket_camera_last_frame_age_seconds{camera="gone"}' not in metrics
+
+    names = {series.partition("{")[0] for series in metrics}
+    assert set(re.findall(r"frisket_\w+", ALERTS.read_text())) <= names
+    page = (ROOT / "docs/monitoring.md").read_text()
+    assert [n for n in names if re.sub("^frisket_(camera|pipeline)", "", n) not in page] == []
+
+
+def test_up_follows_the_daemon(start, serve):
+    daemon = start({})
+    daemon.stop()
+    web = serve(daemon.socket_path)
+    assert scrape(web) == {"frisket_up": 0}
+    daemon.start()
+    assert scrape(web)["frisket_up"] == 1
+
+
+def test_the_example_alerts_fire_when_they_should():
+    promtool("check", "rules", ALERTS)
+    promtool("test", "rules", Path(__file__).with_name("alerts.yml"))
