@@ -218,6 +218,8 @@ struct frisket_buffer *frisket_writer_buffer(struct frisket_writer *writer, uint
 /* Takes a buffer that is free to write until it is committed; several may be taken. */
 int frisket_writer_acquire(struct frisket_writer *writer, int timeout_ms,
                            struct frisket_buffer **buffer);
+
+/* `buffer` may be a copy of the one that was acquired. */
 int frisket_writer_commit(struct frisket_writer *writer, struct frisket_buffer *buffer);
 
 /* For poll(): readable when acquire would not wait. It stays the same for the writer's life. */

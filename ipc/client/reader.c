@@ -165,23 +165,32 @@ static bool take_from_ring(struct frisket_reader *reader, struct frisket_frame *
     return true;
 }
 
+/* Returns whether the ring has ended. If poll() has just said that it has not, a short read is
+ * enough to know that the socket is empty. */
+static bool empty_socket(int wake_fd, short news)
+{
+    char wakes[256];
+    ssize_t length = 0;
+    while ((length = recv(wake_fd, wakes, sizeof wakes, MSG_DONTWAIT)) > 0)
+        if (news == POLLIN && (size_t)length < sizeof wakes)
+            return false;
+    return length == 0 || errno != EAGAIN;
+}
+
 /* Empties the socket first, so that a frame published after the look always leaves it readable. */
-static int take(struct frisket_reader *reader, struct frisket_frame *frame)
+static int take(struct frisket_reader *reader, short news, struct frisket_frame *frame)
 {
     if (reader->view.ring) {
-        char wakes[256];
-        ssize_t length = 0;
-        while ((length = recv(reader->wake_fd, wakes, sizeof wakes, MSG_DONTWAIT)) > 0)
-            continue;
-        bool has_ended = length == 0 || errno != EAGAIN;
+        bool has_ended = empty_socket(reader->wake_fd, news);
         if ((!has_ended || reader->mode == FRISKET_NEXT) && take_from_ring(reader, frame))
             return FRISKET_OK;
         if (!has_ended)
-            return failure(FRISKET_TIMEOUT, "the pipeline published no frame in time");
+            return failure(FRISKET_TIMEOUT, "the pipeline published no frame in time; frisketctl "
+                                            "status says why");
         detach(reader);
     }
     int result = attach(reader);
-    return result == FRISKET_OK ? take(reader, frame) : result;
+    return result == FRISKET_OK ? take(reader, 0, frame) : result;
 }
 
 int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
@@ -189,13 +198,15 @@ int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
 {
     int64_t deadline_us = deadline_after(timeout_ms);
     frame->hold.ring = NULL;
-    for (;;) {
-        int result = take(reader, frame);
+    bool must_wait = timeout_ms != 0 && reader->view.ring &&
+                     ring_view_newest(&reader->view) == reader->view.last_stamp;
+    for (;; must_wait = true) {
+        struct pollfd news = {reader->view.ring ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
+        if (must_wait && wait_for_frames(&news, 1, deadline_us, &reader->last_wait_us) < 0)
+            return interrupted();
+        int result = take(reader, news.revents, frame);
         bool may_pass = result == FRISKET_TIMEOUT || result == FRISKET_NO_DAEMON;
         if (!may_pass || clock_us() >= deadline_us)
             return result;
-        struct pollfd news = {reader->view.ring ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
-        if (wait_for_frames(&news, 1, deadline_us, &reader->last_wait_us) < 0)
-            return interrupted();
     }
 }

@@ -10,6 +10,9 @@
 #include "core/wait.h"
 #include "ipc/ctl/tap.h"
 
+/* A smaller frame is quicker to copy into a pipe than to find new pages for. */
+#define LEAST_GIVEN_BYTES (256 << 10)
+
 static volatile sig_atomic_t must_stop;
 
 static void ask_to_stop(int signal)
@@ -64,9 +67,19 @@ static int begin_y4m(const struct frame_copy *frame, double fps)
     return EXIT_DONE;
 }
 
+static bool write_frame(struct frame_copy *frame, bool is_raw, bool is_pipe)
+{
+    if (is_raw && is_pipe && frame->pixels.size >= LEAST_GIVEN_BYTES)
+        return pages_give(&frame->pixels, STDOUT_FILENO);
+    return (is_raw ? raw_write_frame : y4m_write_frame)(stdout, &frame->layout,
+                                                        frame->pixels.data) &&
+           fflush(stdout) == 0;
+}
+
 static int write_stream(struct tap *tap, const struct invocation *invocation)
 {
-    const struct frame_copy *frame = &tap->frame;
+    struct frame_copy *frame = &tap->frame;
+    bool is_pipe = pipe_widen(STDOUT_FILENO);
     int status = EXIT_DONE;
     if (invocation->raw)
         setvbuf(stdout, NULL, _IONBF, 0);
@@ -74,9 +87,7 @@ static int write_stream(struct tap *tap, const struct invocation *invocation)
         status = begin_y4m(frame, invocation->fps);
     int64_t started_us = clock_us();
     for (long written = 1; status == EXIT_DONE && !must_stop; written++) {
-        if (!(invocation->raw ? raw_write_frame : y4m_write_frame)(stdout, &frame->layout,
-                                                                   frame->pixels) ||
-            fflush(stdout) != 0)
+        if (!write_frame(frame, invocation->raw, is_pipe))
             return complain(EXIT_FAILED, "cannot write a frame: %s", strerror(errno));
         if (written == invocation->frames)
             break;
@@ -93,7 +104,6 @@ int run_cat(const struct invocation *invocation)
 {
     if (isatty(STDOUT_FILENO))
         return complain(EXIT_USAGE, "frames are not text; send them to a file or a program");
-    widen_pipe(STDOUT_FILENO);
     stop_between_frames();
     struct tap tap;
     int status = tap_init(&tap, invocation, invocation->fps > 0 ? FRISKET_LATEST : FRISKET_NEXT);

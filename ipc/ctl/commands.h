@@ -60,8 +60,5 @@ int complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);
 int complain_of_result(int result);
 int complain_of_error(enum exit_status status, const char *subject, const struct error *error);
 
-/* Lets a frame cross a pipe in few pieces. Does nothing to any other file. */
-void widen_pipe(int fd);
-
 /* The layout of a picture, counted from its first plane. Its format is NULL if it is unknown. */
 struct image_layout layout_of_picture(const struct frisket_picture *picture);

@@ -7,6 +7,7 @@
 #include "core/stream.h"
 #include "core/wait.h"
 #include "ipc/ctl/call.h"
+#include "ipc/ctl/pipe.h"
 
 #define RETRY_MS 50
 
@@ -168,7 +169,7 @@ int run_feed(const struct invocation *invocation)
 {
     if (isatty(STDIN_FILENO))
         return complain(EXIT_USAGE, "frames are not text; send a file or a program's output in");
-    widen_pipe(STDIN_FILENO);
+    pipe_widen(STDIN_FILENO);
     static char rows[Y4M_BUFFER_BYTES];
     if (!invocation->raw)
         setvbuf(stdin, rows, _IOFBF, sizeof rows);

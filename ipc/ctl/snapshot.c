@@ -52,7 +52,7 @@ static int save(const char *path, const struct frame_copy *frame,
 {
     struct error error;
     size_t size = 0;
-    uint8_t *bytes = picture_encode(&frame->layout, frame->pixels, options, &size, &error);
+    uint8_t *bytes = picture_encode(&frame->layout, frame->pixels.data, options, &size, &error);
     int status = EXIT_DONE;
     if (!bytes)
         status = complain_of_error(EXIT_FAILED, path, &error);

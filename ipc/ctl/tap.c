@@ -8,7 +8,7 @@
 
 static void finish_copy(struct frame_copy *copy)
 {
-    free(copy->pixels);
+    pages_finish(&copy->pixels);
     free(copy->results);
     bitmask_finish(&copy->mask);
     *copy = (struct frame_copy){0};
@@ -42,17 +42,20 @@ static bool copy_to_spare(struct tap *tap, const struct frisket_frame *frame, st
     struct image_shape shape = layout_of_picture(&frame->picture).shape;
     if (!shape.format)
         return fail(error, EINVAL, "the daemon is newer, and its format is unknown");
-    if (tap->frame.pixels && !image_shape_equal(&shape, &tap->frame.layout.shape))
+    if (tap->frame.pixels.data && !image_shape_equal(&shape, &tap->frame.layout.shape))
         return fail(error, EINVAL, "it changed its size or format, which one stream cannot do");
-    if (!tap->frame.pixels)
+    if (!tap->frame.pixels.data)
         finish_copy(copy);
     copy->details = *frame;
     copy->layout = image_layout_strided(shape, 0);
-    if (!copy->pixels && !(copy->pixels = allocate(copy->layout.size, 1, error)))
-        return false;
+    if (!copy->pixels.data)
+        pages_init(&copy->pixels, copy->layout.size);
+    if (!copy->pixels.data)
+        return fail(error, ENOMEM, "there is no memory to copy a frame");
+    pages_renew(&copy->pixels);
     for (unsigned index = 0; index < shape.format->planes; index++)
-        pack_rows(copy->pixels + copy->layout.plane[index].offset, copy->layout.plane[index].stride,
-                  &frame->picture.plane[index]);
+        pack_rows(copy->pixels.data + copy->layout.plane[index].offset,
+                  copy->layout.plane[index].stride, &frame->picture.plane[index]);
     return tap->mode != FRISKET_SNAPSHOT || copy->results || copy_findings(copy, frame, error);
 }
 

@@ -4,6 +4,7 @@
 
 #include "core/bitmask.h"
 #include "ipc/ctl/commands.h"
+#include "ipc/ctl/pipe.h"
 
 /* A wait is made of polls this long, between which patience is checked. */
 #define TAP_POLL_MS 100
@@ -11,7 +12,7 @@
 struct frame_copy {
     struct frisket_frame details; /* its pointers are no longer good */
     struct image_layout layout;   /* with packed rows */
-    uint8_t *pixels;
+    struct pages pixels;
     struct bitmask mask; /* these two only in FRISKET_SNAPSHOT mode */
     char *results;
 };

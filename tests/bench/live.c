@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "tests/bench/bench.h"
@@ -13,6 +14,42 @@ void live_check(int result)
 {
     if (result != FRISKET_OK)
         bench_fail("%s", frisket_error());
+}
+
+const char *live_socket(const struct live_daemon *daemon)
+{
+    static char path[64];
+    snprintf(path, sizeof path, "%s/control.sock", daemon->folder);
+    return path;
+}
+
+pid_t live_spawn(const char *const *arguments, int output)
+{
+    pid_t child = fork();
+    if (child < 0)
+        bench_fail("cannot start %s", arguments[0]);
+    if (child > 0)
+        return child;
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    if (output >= 0)
+        dup2(output, STDOUT_FILENO);
+    execvp(arguments[0], (char *const *)arguments);
+    _exit(127);
+}
+
+void live_end(pid_t child)
+{
+    kill(child, SIGTERM);
+    waitpid(child, NULL, 0);
+}
+
+double live_cpu_us(pid_t process)
+{
+    clockid_t clock = 0;
+    struct timespec used;
+    if (clock_getcpuclockid(process, &clock) != 0 || clock_gettime(clock, &used) != 0)
+        bench_fail("process %d has ended", process);
+    return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1e3;
 }
 
 void live_start(struct live_daemon *daemon, const char *engine, const char *config)
@@ -25,17 +62,11 @@ void live_start(struct live_daemon *daemon, const char *engine, const char *conf
     if (!file || fputs("{\"log_level\": \"error\"}", file) < 0 || fclose(file) != 0)
         bench_fail("cannot write a config in /tmp");
     const char *program = bench_built_path("frisketd");
-    daemon->pid = fork();
-    if (daemon->pid == 0) {
-        prctl(PR_SET_PDEATHSIG, SIGTERM);
-        execl(program, program, "--config", path, "--engine", engine, "--runtime-dir",
-              daemon->folder, NULL);
-        _exit(127);
-    }
-    char socket[64];
-    snprintf(socket, sizeof socket, "%s/control.sock", daemon->folder);
-    while (frisket_connect(socket, &daemon->connection) != FRISKET_OK) {
-        if (daemon->pid < 0 || waitpid(daemon->pid, NULL, WNOHANG) != 0)
+    daemon->pid = live_spawn((const char *[]){program, "--config", path, "--engine", engine,
+                                              "--runtime-dir", daemon->folder, NULL},
+                             -1);
+    while (frisket_connect(live_socket(daemon), &daemon->connection) != FRISKET_OK) {
+        if (waitpid(daemon->pid, NULL, WNOHANG) != 0)
             bench_fail("cannot start %s", program);
         usleep(10000);
     }
@@ -50,7 +81,6 @@ void live_start(struct live_daemon *daemon, const char *engine, const char *conf
 void live_stop(struct live_daemon *daemon)
 {
     frisket_close(daemon->connection);
-    kill(daemon->pid, SIGTERM);
-    waitpid(daemon->pid, NULL, 0);
+    live_end(daemon->pid);
     rmdir(daemon->folder);
 }

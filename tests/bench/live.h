@@ -15,5 +15,18 @@ struct live_daemon {
 void live_start(struct live_daemon *daemon, const char *engine, const char *config);
 void live_stop(struct live_daemon *daemon);
 
+/* The control socket. Good until the next call. */
+const char *live_socket(const struct live_daemon *daemon);
+
+/* Starts a program that ends with the benchmark; its standard output is `output` unless that is -1.
+ * `arguments` end with NULL. */
+pid_t live_spawn(const char *const *arguments, int output);
+
+/* Ends a child, and waits for it. */
+void live_end(pid_t child);
+
+/* The CPU time that a process has used so far, in all its threads. */
+double live_cpu_us(pid_t process);
+
 /* Ends the run if a library call failed. */
 void live_check(int result);

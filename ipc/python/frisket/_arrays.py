@@ -62,6 +62,7 @@ class SharedPictures:
         self._bytes = np.asarray(_Mapping(memory, is_read_only))
         self._start: int = memory.contents.data
         self._planes = [_plane_geometry(picture, index) for index in range(picture.planes)]
+        self._by_slot: dict[int, Array] = {}
         self._whole = self._planes[0] if self._planes else None
         if picture.format == b"rgbf32p":
             shape, dtype, strides = self._planes[0]
@@ -76,6 +77,13 @@ class SharedPictures:
         if self._whole is None:
             raise AttributeError("a mask writer's buffer has only a mask")
         return self._view(self._whole, picture.plane[0].data)
+
+    def slot_array(self, frame: lib.Frame) -> Array:
+        """The same as array(). With cold caches, a view costs far less than a new array."""
+        array = self._by_slot.get(frame.slot)
+        if array is None:
+            array = self._by_slot[frame.slot] = self.array(frame.picture)
+        return array.view()
 
     def planes(self, picture: lib.Picture) -> tuple[Array, ...]:
         return tuple(map(self._view, self._planes, (plane.data for plane in picture.plane)))

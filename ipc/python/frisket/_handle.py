@@ -35,6 +35,7 @@ class Handle:
 
     def __init__(self, noun: str, destroy: Any, open: Any, *arguments: Any) -> None:
         self.noun = noun
+        self.pid = os.getpid()
         self.lock = threading.RLock()
         self._pointer: _Pointer | None = _Pointer(destroy)
         while (result := open(*arguments, self._pointer._as_parameter_)) == lib.INTERRUPTED:
@@ -61,8 +62,8 @@ class Handle:
 
         `outlasts` is one more result that ends no wait.
         """
-        deadline = math.inf if timeout is None else time.monotonic() + timeout
         left = math.inf if timeout is None else timeout
+        deadline = time.monotonic() + left
         while True:
             milliseconds = SLICE_MS if left * 1000 > SLICE_MS else max(math.ceil(left * 1000), 0)
             with self.lock:

@@ -47,7 +47,8 @@ class Frame(c.Structure):
         *_fields(c.c_double, "coverage fps"),
         *_fields(c.c_double * 2, "map_scale map_offset"),
         ("hold", c.c_void_p),
-        ("reserved", c.c_uint64 * 7),
+        ("slot", c.c_uint64),
+        ("reserved", c.c_uint64 * 6),
     ]
 
 

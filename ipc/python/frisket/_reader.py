@@ -26,7 +26,7 @@ class Frame:
     Its arrays stay safe to read for ever, but once it is released they come to show other frames.
     """
 
-    __slots__ = ("_c", "_handle", "_ring", "_results", "_pid")
+    __slots__ = ("_c", "_handle", "_ring", "_results")
 
     width: int = _field("picture.width", "In pixels.")
     height: int = _field("picture.height", "In pixels.")
@@ -46,7 +46,6 @@ class Frame:
         self._handle: Handle | None = handle  # the hold would end with its connection
         self._ring: SharedPictures | None = None
         self._results: dict[str, Any] | None = None
-        self._pid = os.getpid()
 
     def _held_ring(self) -> SharedPictures:
         if self._ring is None or self._handle is None or self._handle.is_closed:
@@ -59,7 +58,7 @@ class Frame:
 
         `rgbf32p` is (3, height, width). For `nv12` and `yuv420` this is the luma: see `planes`.
         """
-        return self._held_ring().array(self._c.picture)
+        return self._held_ring().slot_array(self._c)
 
     @property
     def planes(self) -> tuple[Array, ...]:
@@ -137,7 +136,7 @@ class Frame:
             self._let_go()
 
     def __del__(self, release: Any = lib.reader_release, getpid: Any = os.getpid) -> None:
-        if self._handle is not None and getpid() == self._pid:
+        if self._handle is not None and getpid() == self._handle.pid:
             release(self._c)
 
     def __reduce__(self) -> Any:

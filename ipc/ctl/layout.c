@@ -1,16 +1,4 @@
-/* What the commands that move frames share. */
-#include <fcntl.h>
-
 #include "ipc/ctl/commands.h"
-
-/* The most that Linux gives by default. */
-#define PIPE_BYTES (1 << 20)
-
-void widen_pipe(int fd)
-{
-    if (fcntl(fd, F_GETPIPE_SZ) < PIPE_BYTES)
-        fcntl(fd, F_SETPIPE_SZ, PIPE_BYTES);
-}
 
 struct image_layout layout_of_picture(const struct frisket_picture *picture)
 {
