@@ -189,9 +189,13 @@ static bool copy_member(cJSON *object, const cJSON *edited, const char *key, str
     return copy != NULL;
 }
 
-static bool both_have_object(const cJSON *first, const cJSON *second, const char *key)
+/* The object's member, if its keys can be copied one by one from the edited one's; else NULL. */
+static cJSON *member_to_enter(cJSON *object, const cJSON *edited, const char *key)
 {
-    return cJSON_IsObject(json_get(first, key)) && cJSON_IsObject(json_get(second, key));
+    cJSON *member = json_get(object, key);
+    if (!member && json_is_collection(json_get(edited, key)))
+        return cJSON_AddObjectToObject(object, key);
+    return cJSON_IsObject(member) && cJSON_IsObject(json_get(edited, key)) ? member : NULL;
 }
 
 bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
@@ -199,10 +203,9 @@ bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch
 {
     for (const cJSON *change = patch->child; change; change = change->next) {
         const char *key = change->string;
-        cJSON *member = json_get(*document, key);
-        if (!(cJSON_IsObject(change) && both_have_object(*document, edited, key)
-                  ? edit_copy_patched(&member, json_get(edited, key), change, error)
-                  : copy_member(*document, edited, key, error)))
+        cJSON *member = cJSON_IsObject(change) ? member_to_enter(*document, edited, key) : NULL;
+        if (!(member ? edit_copy_patched(&member, json_get(edited, key), change, error)
+                     : copy_member(*document, edited, key, error)))
             return false;
     }
     return true;
@@ -215,8 +218,7 @@ bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, str
     struct place place;
     if (!read_step(&path, &place, error))
         return false;
-    cJSON *member = json_get(*document, place.key);
-    return path[0] && both_have_object(*document, edited, place.key)
-               ? edit_copy_path(&member, json_get(edited, place.key), path, error)
-               : copy_member(*document, edited, place.key, error);
+    cJSON *member = path[0] ? member_to_enter(*document, edited, place.key) : NULL;
+    return member ? edit_copy_path(&member, json_get(edited, place.key), path, error)
+                  : copy_member(*document, edited, place.key, error);
 }

@@ -13,7 +13,7 @@ bool edit_set(cJSON **document, const char *path, const cJSON *value, struct err
 bool edit_remove(cJSON **document, const char *path, struct error *error);
 
 /* These make *document agree with `edited` at the places that an edit of that one touched.
- * A list counts as one value, and so does an object that *document lacks. */
+ * A list counts as one value, and so does a camera, say, that *document lacks. */
 bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
                        struct error *error);
 bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error);

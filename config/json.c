@@ -180,6 +180,16 @@ const char *json_type_name(const cJSON *value)
     return "null";
 }
 
+bool json_is_collection(const cJSON *value)
+{
+    if (!cJSON_IsObject(value))
+        return false;
+    for (const cJSON *member = value->child; member; member = member->next)
+        if (!cJSON_IsObject(member))
+            return false;
+    return true;
+}
+
 void json_add_u64(cJSON *object, const char *key, uint64_t value)
 {
     char digits[24];

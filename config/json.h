@@ -16,6 +16,9 @@ cJSON *json_read_file(const char *path, struct error *error);
 /* "a string", "a list" and so on, for messages. */
 const char *json_type_name(const cJSON *value);
 
+/* Whether it only holds things by name, as "privacy" does. Absence then means an empty one. */
+bool json_is_collection(const cJSON *value);
+
 /* Exact over the whole range, which cJSON's doubles are not. */
 void json_add_u64(cJSON *object, const char *key, uint64_t value);
 

@@ -68,15 +68,6 @@ static bool lists_are_alike(const cJSON *first, const cJSON *second)
     return !one && !other;
 }
 
-/* Whether it only holds things by name, as "privacy" does. Absence then means an empty one. */
-static bool is_collection(const cJSON *value)
-{
-    for (const cJSON *member = value->child; member; member = member->next)
-        if (!cJSON_IsObject(member))
-            return false;
-    return cJSON_IsObject(value);
-}
-
 static bool merge_members(const cJSON *before, const cJSON *after, cJSON *ours);
 
 /* Our version of an element of the list `before`, or NULL. */
@@ -110,9 +101,9 @@ static bool merge_member(const char *key, const cJSON *before, const cJSON *afte
 {
     cJSON *own = json_get(parent, key);
     if (!after) {
-        if (is_collection(before) && cJSON_IsObject(own) && !merge_members(before, NULL, own))
+        if (json_is_collection(before) && cJSON_IsObject(own) && !merge_members(before, NULL, own))
             return false;
-        if (!is_collection(before) || cJSON_GetArraySize(own) == 0)
+        if (!json_is_collection(before) || cJSON_GetArraySize(own) == 0)
             cJSON_DeleteItemFromObjectCaseSensitive(parent, key);
         return true;
     }

@@ -129,6 +129,9 @@ struct record_summary record_summarise(const struct record_data *data)
         summary.mask_us += data->recent[index].mask_us / (double)count;
         summary.engine_us += data->recent[index].engine_us / (double)count;
     }
+    /* A camera has no such times, and sorting is most of what `status` costs. */
+    if (summary.engine_us == 0)
+        return summary;
     qsort(latencies, count, sizeof *latencies, compare_floats);
     summary.latency_p50_us = latencies[count / 2];
     summary.latency_p90_us = latencies[count * 9 / 10];

@@ -40,7 +40,7 @@ install: $(PROGRAMS) $(MAN_PAGES)
 	$(COPY) -t $(SHARE)/man/man8 $(filter %.8,$(MAN_PAGES))
 	$(COPY) systemd/completion.bash $(SHARE)/bash-completion/completions/frisketctl
 	ln -sf frisketctl $(SHARE)/bash-completion/completions/frisketd
-	$(COPY) -t $(SHARE)/doc/frisket README.md CHANGELOG.md $(wildcard ipc/*/*.yml)
+	$(COPY) -t $(SHARE)/doc/frisket README.md CHANGELOG.md
 	$(COPY) -t $(SHARE)/doc/frisket/docs $(wildcard docs/*.md)
 	$(COPY) -t $(SHARE)/doc/frisket/docs/pictures $(wildcard docs/pictures/*)
 	$(COPY) -t $(SHARE)/doc/frisket/examples $(wildcard config/examples/*)

@@ -133,6 +133,14 @@ def test_an_unsaved_change_is_not_saved_with_the_next(daemon):
     assert daemon.config() == edited(FILE, {f"{SHAPES}/right": RIGHT, f"{OUT}/mask/0/x": 0.2})
 
 
+def test_an_unsaved_pipeline_is_not_saved_with_the_first_saved_one(start):
+    daemon = start({"cameras": {"cam": CAMERA}}, saves=True)
+    daemon.call("config.set", path="/pipelines/preview", value=OTHER, persist=False)
+    daemon.set("/pipelines/kept", OTHER)
+    daemon.restart()
+    assert list(daemon.config()["pipelines"]) == ["kept"]
+
+
 def test_a_saved_change_cannot_rest_on_an_unsaved_one(daemon):
     daemon.call("config.set", path="/cameras/b", value=push_camera(), persist=False)
     assert '"persist": false' in refusal(daemon.set, "/pipelines/b", {"camera": "b"}).message

@@ -105,6 +105,12 @@ cmp /tmp/state/state.json /var/lib/frisket/state.json
 frisketctl config | has window
 umount /var/lib/frisket
 
+step the live page, which is off until it is started
+systemctl start frisket-web
+eventually "test -s /var/lib/frisket-web/metrics-token"
+eventually "busybox wget -qO- --header 'Authorization: Bearer $(cat /var/lib/frisket-web/metrics-token)' \
+    http://127.0.0.1:8470/metrics | has 'camera=\"cam\"'"
+
 step upgrade
 first=$(property MainPID)
 dpkg --no-triggers -i frisket_2_*.deb
@@ -116,7 +122,7 @@ frisketctl config | has '"slots":.*5'
 
 step remove and purge
 dpkg --no-triggers -r frisket
-fails inactive systemctl is-active frisket.service frisket.socket
+fails inactive systemctl is-active frisket.service frisket.socket frisket-web.service
 [[ -e /var/lib/frisket/state.json && -e /etc/frisket/frisket.json && ! -e /usr/bin/frisketd ]]
 rm -r /etc/systemd/system/frisket.service.d
 dpkg --no-triggers -P frisket

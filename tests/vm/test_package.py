@@ -14,7 +14,7 @@ from support.daemon import BUILD, ROOT
 def test_the_package_from_installation_to_purge(tmp_path):
     """service.sh has the checks."""
     for version in ("1", "2"):
-        make = ["make", "deb", f"BUILD={BUILD.relative_to(ROOT)}", f"DEB_FOLDER={tmp_path}"]
+        make = ["make", "-s", "deb", f"BUILD={BUILD.relative_to(ROOT)}", f"DEB_FOLDER={tmp_path}"]
         subprocess.run([*make, f"DEB_VERSION={version}"], cwd=ROOT, check=True)
     shutil.copy(Path(__file__).parent / "service.sh", tmp_path)
     output = run_guest(tmp_path, "-s", "-t", "1200", "./service.sh", ROOT)
