@@ -176,3 +176,49 @@ bool edit_remove(cJSON **document, const char *path, struct error *error)
     cJSON_Delete(cJSON_DetachItemViaPointer(place.parent, place.existing));
     return true;
 }
+
+static bool copy_member(cJSON *object, const cJSON *edited, const char *key, struct error *error)
+{
+    if (!json_get(edited, key)) {
+        cJSON_DeleteItemFromObjectCaseSensitive(object, key);
+        return true;
+    }
+    cJSON *copy = copy_of(json_get(edited, key), error);
+    if (copy)
+        put_member(object, key, copy);
+    return copy != NULL;
+}
+
+/* The object's member, if its keys can be copied one by one from the edited one's; else NULL. */
+static cJSON *member_to_enter(cJSON *object, const cJSON *edited, const char *key)
+{
+    cJSON *member = json_get(object, key);
+    if (!member && json_is_collection(json_get(edited, key)))
+        return cJSON_AddObjectToObject(object, key);
+    return cJSON_IsObject(member) && cJSON_IsObject(json_get(edited, key)) ? member : NULL;
+}
+
+bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
+                       struct error *error)
+{
+    for (const cJSON *change = patch->child; change; change = change->next) {
+        const char *key = change->string;
+        cJSON *member = cJSON_IsObject(change) ? member_to_enter(*document, edited, key) : NULL;
+        if (!(member ? edit_copy_patched(&member, json_get(edited, key), change, error)
+                     : copy_member(*document, edited, key, error)))
+            return false;
+    }
+    return true;
+}
+
+bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error)
+{
+    if (path[0] == '\0')
+        return replace_document(document, edited, error);
+    struct place place;
+    if (!read_step(&path, &place, error))
+        return false;
+    cJSON *member = path[0] ? member_to_enter(*document, edited, place.key) : NULL;
+    return member ? edit_copy_path(&member, json_get(edited, place.key), path, error)
+                  : copy_member(*document, edited, place.key, error);
+}

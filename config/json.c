@@ -78,11 +78,6 @@ static bool check_text(const char *text, const char *end, struct error *error)
     return true;
 }
 
-static int compare_keys(const void *first, const void *second)
-{
-    return strcmp(*(const char *const *)first, *(const char *const *)second);
-}
-
 static bool check_keys(const cJSON *object, struct error *error)
 {
     size_t count = 0;
@@ -91,7 +86,7 @@ static bool check_keys(const cJSON *object, struct error *error)
         return false;
     for (const cJSON *member = object->child; member; member = member->next)
         keys[count++] = member->string;
-    qsort(keys, count, sizeof *keys, compare_keys);
+    qsort(keys, count, sizeof *keys, text_compare_pointed);
     bool good = true;
     for (size_t index = 1; good && index < count; index++)
         if (strcmp(keys[index - 1], keys[index]) == 0)
@@ -183,6 +178,16 @@ const char *json_type_name(const cJSON *value)
     if (cJSON_IsBool(value))
         return cJSON_IsTrue(value) ? "true" : "false";
     return "null";
+}
+
+bool json_is_collection(const cJSON *value)
+{
+    if (!cJSON_IsObject(value))
+        return false;
+    for (const cJSON *member = value->child; member; member = member->next)
+        if (!cJSON_IsObject(member))
+            return false;
+    return true;
 }
 
 void json_add_u64(cJSON *object, const char *key, uint64_t value)

@@ -74,6 +74,14 @@ void record_missing_mask(struct record *record, bool has_stand_in)
     pthread_mutex_unlock(&record->lock);
 }
 
+enum state record_state(struct record *record)
+{
+    pthread_mutex_lock(&record->lock);
+    enum state state = record->data.state;
+    pthread_mutex_unlock(&record->lock);
+    return state;
+}
+
 void record_read(struct record *record, struct record_data *data)
 {
     pthread_mutex_lock(&record->lock);
@@ -121,6 +129,9 @@ struct record_summary record_summarise(const struct record_data *data)
         summary.mask_us += data->recent[index].mask_us / (double)count;
         summary.engine_us += data->recent[index].engine_us / (double)count;
     }
+    /* A camera has no such times, and sorting is most of what `status` costs. */
+    if (summary.engine_us == 0)
+        return summary;
     qsort(latencies, count, sizeof *latencies, compare_floats);
     summary.latency_p50_us = latencies[count / 2];
     summary.latency_p90_us = latencies[count * 9 / 10];

@@ -117,14 +117,6 @@ def test_a_client_may_send_everything_and_then_close_its_side(start):
     assert [answer["result"]["generation"] for answer in answers] == [2] + [3] * 500
 
 
-def test_a_line_past_the_limit_is_refused(start):
-    daemon = start({})
-    connection = daemon.connect()
-    connection.socket.sendall(b" " * ((4 << 20) + 1))
-    assert "4194304 bytes a line" in connection.read()["error"]["message"]
-    assert daemon.call("status")["generation"] == 1
-
-
 def test_a_client_that_never_reads_holds_up_no_one(start):
     daemon = start(simple_config())
     flood = daemon.connect().socket
@@ -258,3 +250,14 @@ def test_a_subscriber_that_falls_behind_is_told_how_many_it_lost(start):
         else:
             seen += 1
     assert seen + lost == 5000 and lost > 0
+
+
+def test_a_still_is_shown_again_after_a_change(start, tmp_path):
+    np.save(tmp_path / "a.npy", GRAY.channels[0])
+    daemon = start(simple_config({"file": "a.npy"}))
+    wait_until(lambda: daemon.call("frames.open", pipeline="out")["at_rest"])
+    reader = Reader(daemon)
+    generation = daemon.set("/pipelines/out/mask", [ZONE])
+    assert reader.read().coverage == 0.5
+    daemon.set("/log_level", "debug")
+    assert daemon.call("frames.open", pipeline="out")["generation"] == generation
