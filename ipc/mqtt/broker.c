@@ -25,7 +25,7 @@ struct broker {
     int answer; /* to the request to connect */
     bool is_connected;
     size_t unsent;       /* messages not yet written or, if retained, not yet acknowledged */
-    size_t backlog; /* bytes published since all before them had been written */
+    size_t backlog;      /* bytes published since all before them had been written */
     char complaint[256]; /* the library's first, which tells more of TLS than its codes do */
     recall_function *recall;
     void *context;

@@ -120,7 +120,7 @@ static void on_finish(void *context UNUSED, struct MHD_Connection *connection UN
 }
 
 struct MHD_Daemon *http_start(const struct site *site, int listening_fd,
-                                const struct identity *identity, struct error *error)
+                              const struct identity *identity, struct error *error)
 {
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, listening_fd},

@@ -12,4 +12,4 @@ struct identity {
 
 /* Takes `listening_fd`. The site and the identity must last until MHD_stop_daemon(). */
 struct MHD_Daemon *http_start(const struct site *site, int listening_fd,
-                                const struct identity *identity, struct error *error);
+                              const struct identity *identity, struct error *error);

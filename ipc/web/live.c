@@ -229,7 +229,8 @@ static unsigned stream_open(struct stream *stream, const cJSON *body, const char
         return MHD_HTTP_FORBIDDEN;
     if (frisket_connect(stream->site->socket, &stream->daemon) != FRISKET_OK ||
         frisket_call(stream->daemon, "subscribe",
-                     "{\"events\": [\"config\", \"camera\", \"pipeline\"]}", NULL) != FRISKET_OK) {
+                     "{\"events\": [\"config\", \"camera\", \"pipeline\"]}", NULL) != FRISKET_OK ||
+        !send_config(stream)) {
         *reason = frisket_error();
         return MHD_HTTP_SERVICE_UNAVAILABLE;
     }
@@ -246,7 +247,6 @@ enum MHD_Result serve_live(const struct site *site, struct MHD_Connection *conne
         return MHD_NO;
     stream->site = site;
     stream->viewer_fd = request_fd(connection);
-    stream->needs_config = true;
     const char *reason = NULL;
     unsigned status = stream_open(stream, body, &reason);
     if (status != MHD_HTTP_OK) {

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "ipc/ctl/commands.h"
-#include "ipc/web/port.h"
 #include "ipc/web/http.h"
+#include "ipc/web/port.h"
 #include "ipc/web/token.h"
 #include "ipc/web/whole.h"
 

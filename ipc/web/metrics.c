@@ -146,6 +146,15 @@ static void begin_gauge(FILE *output, const char *name, const char *help)
     fprintf(output, "# HELP %s %s\n# TYPE %s gauge\n%s", name, help, name, name);
 }
 
+static int count_overrides(const cJSON *paths)
+{
+    int count = 0;
+    const cJSON *path = NULL;
+    cJSON_ArrayForEach (path, paths)
+        count += strstr(path->valuestring, "/pipelines/" PAGE_PIPELINE_PREFIX) == NULL;
+    return count;
+}
+
 /* `status` is NULL if the daemon did not answer. */
 static void write_metrics(FILE *output, const cJSON *status)
 {
@@ -160,6 +169,9 @@ static void write_metrics(FILE *output, const cJSON *status)
     fputs("} 1\n", output);
     begin_gauge(output, "frisket_config_generation", "Rises with each change of the config.");
     fprintf(output, " %.0f\n", number_at(status, "generation"));
+    begin_gauge(output, "frisket_config_overrides",
+                "Places where the config differs from its file.");
+    fprintf(output, " %d\n", count_overrides(json_get(status, "overrides")));
     write_family(output, CAMERA, json_get(status, "cameras"));
     write_family(output, PIPELINE, json_get(status, "pipelines"));
 }

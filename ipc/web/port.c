@@ -36,11 +36,10 @@ bool port_open(struct port *port, const struct address *address, struct error *e
     if (fault != 0)
         return fail(error, EINVAL, "cannot listen on %s: %s", address->host, gai_strerror(fault));
     port->fd = socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    bool is_open =
-        port->fd >= 0 &&
-        setsockopt(port->fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
-        bind(port->fd, found->ai_addr, found->ai_addrlen) == 0 &&
-        listen(port->fd, SOMAXCONN) == 0 && local_address(port->fd, &port->address);
+    bool is_open = port->fd >= 0 &&
+                   setsockopt(port->fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) == 0 &&
+                   bind(port->fd, found->ai_addr, found->ai_addrlen) == 0 &&
+                   listen(port->fd, SOMAXCONN) == 0 && local_address(port->fd, &port->address);
     if (is_open) {
         const char *host = port->address.host;
         port->is_loopback = strncmp(host, "127.", 4) == 0 || strcmp(host, "::1") == 0;

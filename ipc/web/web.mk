@@ -12,3 +12,7 @@ lint: lint-page
 lint-page:
 	NODE_PATH=/usr/share/nodejs eslint --format unix ipc/web/page
 	tsc --project ipc/web
+
+.PHONY: page-picture
+page-picture: all $(PYTHON_READY)
+	UPDATE_DOCS=1 $(PYTEST) tests/system/test_page.py -k manuals_picture

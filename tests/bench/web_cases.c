@@ -56,13 +56,15 @@ static double cpu_us(const struct web *web)
 /* Asks for what the page's large view does. In HTTP/1.0, the answer does not come in chunks. */
 static FILE *open_stream(const struct web *web)
 {
-    static const char wish[] = "{\"pipelines\": [\"out\"], \"masks\": true, \"width\": 960, \"fps\": 60}";
+    static const char wish[] =
+        "{\"pipelines\": [\"out\"], \"masks\": true, \"width\": 960, \"fps\": 60}";
     struct sockaddr_in address = {AF_INET, htons(web->port), {htonl(INADDR_LOOPBACK)}};
     int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
     FILE *stream = fdopen(fd, "r");
     if (!stream || connect(fd, (struct sockaddr *)&address, sizeof address) != 0)
         bench_fail("cannot connect to frisketctl web");
-    dprintf(fd, "POST /api/live HTTP/1.0\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s", strlen(wish), wish);
+    dprintf(fd, "POST /api/live HTTP/1.0\r\nHost: localhost\r\nContent-Length: %zu\r\n\r\n%s",
+            strlen(wish), wish);
     char line[512];
     while (fgets(line, sizeof line, stream) && line[0] != '\r')
         continue;
@@ -88,7 +90,8 @@ static int count_readers(const struct live_daemon *daemon)
     char *text = NULL;
     live_check(frisket_call(daemon->connection, "status", NULL, &text));
     cJSON *status = cJSON_Parse(text);
-    int count = cJSON_GetArraySize(json_get(json_get(json_get(status, "pipelines"), "out"), "readers"));
+    int count =
+        cJSON_GetArraySize(json_get(json_get(json_get(status, "pipelines"), "out"), "readers"));
     cJSON_Delete(status);
     free(text);
     return count;

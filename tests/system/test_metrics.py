@@ -37,6 +37,7 @@ def test_metrics_count_what_happened(start, serve, tmp_path):
     config = simple_config(push_camera(), mask=[{"type": "rect", "width": 0.25, "height": 1}])
     config["cameras"]["gone"] = {"device": str(tmp_path / "unplugged")}
     daemon = start(config)
+    daemon.set("/log_level", "debug")
     reader, writer = Reader(daemon), Writer(daemon)
     for _ in range(5):
         writer.write(gray(np.zeros((32, 64), np.uint8)))
@@ -48,7 +49,8 @@ def test_metrics_count_what_happened(start, serve, tmp_path):
     latency = daemon.pipeline()["latency_us"]["p99"] / 1e6
     expected = {
         "frisket_up": 1,
-        "frisket_config_generation": 1,
+        "frisket_config_generation": 2,
+        "frisket_config_overrides": 1,
         'frisket_camera_frames_total{camera="cam"}': 5,
         'frisket_camera_dropped_frames_total{camera="cam",cause="full"}': 0,
         'frisket_camera_state{camera="cam",state="streaming"}': 1,

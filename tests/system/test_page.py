@@ -234,7 +234,9 @@ def test_a_privacy_area_from_elsewhere_blanks_a_still_picture(edit, page):
     page.find(".results", "255")
     daemon.set("/cameras/cam/privacy", {"left": LEFT_HALF})
     page.find("li", "left")
-    assert page.picture() is None and "255" not in page.find(".results").text
+    assert page.picture() is None and "255" not in page.run(
+        "return document.querySelector('.results').textContent"
+    )
 
 
 def test_a_picture_that_was_being_decoded_is_not_drawn_after_a_privacy_area(edit, page):

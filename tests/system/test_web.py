@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.daemon import BUILD, PATIENCE, push_camera, simple_config, wait_until
+from support.daemon import BUILD, PATIENCE, ROOT, push_camera, simple_config, wait_until
 from support.library import Writer
 from support.pictures import BARS, gray
 from support.web import Background, make_certificate, web_starter
@@ -87,7 +87,9 @@ def test_the_token_is_made_once_and_shown_only_to_a_terminal(tmp_path, nowhere):
 
 def test_a_token_file_as_editors_save_it(serve, tmp_path, nowhere):
     (tmp_path / "token").write_bytes(b"\xef\xbb\xbfa-token-of-my-own\r\n")
-    assert serve(nowhere).request("/metrics", Authorization="bearer a-token-of-my-own").status == 200
+    assert (
+        serve(nowhere).request("/metrics", Authorization="bearer a-token-of-my-own").status == 200
+    )
     for text, cause in [("", "one line"), ("a\nb", "one line"), ("qwerty", "at least 16")]:
         (tmp_path / "token").write_text(text)
         done = run_web(nowhere, "--token-file", tmp_path / "token")
@@ -293,7 +295,27 @@ def test_changes_elsewhere_do_not_hold_up_an_edit(start, serve):
 def test_read_only(start, serve):
     daemon = start(simple_config())
     web = serve(daemon.socket_path, "--read-only")
-    assert web.request("/api/change", {"path": "/pipelines/out/outside", "value": "keep"}).status == 403
+    assert (
+        web.request("/api/change", {"path": "/pipelines/out/outside", "value": "keep"}).status
+        == 403
+    )
     assert web.request("/api/live", WISH | {"camera": "cam"}).status == 403
     assert web.watch().next("frame").picture.any()
     assert daemon.call("status")["generation"] == 1
+
+
+def test_a_limited_socket_serves_metrics_and_explains_the_page(start, serve):
+    daemon = start(simple_config() | {"sockets": {"viewer": {"read": ["out"]}}})
+    web = serve(daemon.socket_path.parent / "viewer/frisket.sock")
+    assert (
+        'frisket_pipeline_frames_total{pipeline="out"}' in web.request("/metrics").read().decode()
+    )
+    refusal = web.request("/api/live", WISH)
+    assert refusal.status == 503 and b"config.get" in refusal.read()
+
+
+@pytest.mark.parametrize("unit", ["frisket-web.service", "frisket-mqtt.service"])
+def test_the_units_are_sandboxed(unit):
+    command = ["systemd-analyze", "security", "--offline=true", "--threshold=15"]
+    done = subprocess.run([*command, ROOT / "systemd" / unit], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

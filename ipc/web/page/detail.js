@@ -55,13 +55,7 @@ export class Detail {
     this.pill = html("span");
     this.source = html("span", { class: "quiet" });
     this.hint = html("p", { class: "hint quiet", "aria-live": "polite" });
-    this.results = html("dl");
-    this.resultsCard = html(
-      "section",
-      { class: "card results", hidden: true },
-      html("h2", {}, "Results"),
-      this.results,
-    );
+    this.results = html("dl", { class: "card results", "aria-label": "Results", hidden: true });
     this.undo = html("button", { click: () => this.editor.undo() }, "Undo");
     this.chooser = choiceControl(SOURCE, (value) => {
       this.prefersWhole = Boolean(value);
@@ -73,7 +67,7 @@ export class Detail {
       checked: true,
       change: ({ target }) => this.stage.element.classList.toggle("untinted", !target.checked),
     });
-    this.tinting = html("label", { class: "tinting" }, tint, "Tint the mask");
+    this.tinting = html("label", { class: "tinting" }, tint, "Mask");
     this.element = this.layOut();
     this.listening = new AbortController();
     const { signal } = this.listening;
@@ -95,8 +89,8 @@ export class Detail {
       { class: "detail" },
       html("div", { class: "bar" }, title, this.chooser.element, this.tinting, this.undo),
       html("div", { class: "viewer" }, this.stage.element, this.hint),
-      html("aside", {}, this.panel.element, this.resultsCard),
-      html("div", { class: "readings" }, this.figures.element),
+      html("aside", {}, this.panel.element),
+      html("div", { class: "readings" }, this.figures.element, this.results),
     );
   }
 
@@ -129,6 +123,9 @@ export class Detail {
     if (selected) {
       return selected.step.type === "polygon" ? HINTS.corners : HINTS.selected;
     }
+    if (!model.isConnected) {
+      return "";
+    }
     return model.isReadOnly ? "This page is read-only." : "Changes take effect at once.";
   }
 
@@ -137,12 +134,12 @@ export class Detail {
     /** @type {{ op: string }[]} */
     const ops = configAt(`/pipelines/${this.pipeline}/ops`) || [];
     const folds = ops.some(({ op }) => op === "fold");
-    const { element, picture } = this.stage;
+    const { element, screen } = this.stage;
     this.tinting.hidden = folds || this.editor.entries("mask").length === 0;
     element.classList.toggle("maskless", this.tinting.hidden);
     element.classList.toggle("shapeless", folds && !this.showsWhole());
     if (model.cameraFault) {
-      picture.wipe();
+      screen.wipe();
     }
   }
 
@@ -175,14 +172,13 @@ export class Detail {
   /** @param {Frame} frame */
   show(frame) {
     if (frame.pipeline === this.pipeline || isPagePipeline(frame.pipeline)) {
-      this.stage.picture.show(frame);
-      this.stage.mask.show(frame);
+      this.stage.screen.show(frame);
     }
   }
 
   /** Results tell of pixels too, so they are wiped with the mask. */
   showResults() {
-    const { frame } = this.stage.mask;
+    const frame = this.stage.screen.shown.mask;
     const wait = this.resultsShownAt + RESULTS_PERIOD_MS - performance.now();
     clearTimeout(this.resultsTimer);
     if (frame && wait > 0) {
@@ -191,7 +187,7 @@ export class Detail {
     }
     this.resultsShownAt = performance.now();
     const entries = Object.entries((frame && frame.results) || {});
-    this.resultsCard.hidden = frame ? entries.length === 0 : this.resultsCard.hidden;
+    this.results.hidden = entries.length === 0;
     this.results.replaceChildren(
       ...entries.flatMap(([name, value]) => {
         const text = JSON.stringify(value).slice(1, -1).replace(/"/g, "").replace(/[:,]/g, "$& ");

@@ -9,6 +9,11 @@ const NAME_PATTERN = /^\w[\w.-]{0,62}$/;
 
 /** @typedef {[string, Step]} Entry A key and its step. */
 
+/** @param {Step[]} mask */
+function orderOf(mask = []) {
+  return mask.map(({ type, name }) => [type, name]);
+}
+
 export class Editor {
   /**
    * @param {string} camera
@@ -29,7 +34,7 @@ export class Editor {
     this.tool = null;
     /** @type {{ path: string, before: unknown, after: unknown, gesture?: object }[]} */
     this.history = [];
-    this.knownMask = valueAt(this.paths.mask);
+    this.knownOrder = orderOf(valueAt(this.paths.mask));
   }
 
   get canEdit() {
@@ -56,13 +61,13 @@ export class Editor {
 
   /** Drops a selection that a change from elsewhere has made stale. */
   checkSelection() {
-    const mask = valueAt(this.paths.mask);
+    const order = orderOf(valueAt(this.paths.mask));
     const { selection } = this;
-    const mayHaveMoved = selection && selection.list === "mask" && !isSame(mask, this.knownMask);
+    const mayHaveMoved = selection && selection.list === "mask" && !isSame(order, this.knownOrder);
     if (mayHaveMoved || (selection && !this.stepAt(selection))) {
       this.selection = null;
     }
-    this.knownMask = mask;
+    this.knownOrder = order;
   }
 
   /** @param {Place | null} place */
@@ -96,7 +101,7 @@ export class Editor {
       this.history.push({ path, before, after: value, gesture });
     }
     if (path === this.paths.mask) {
-      this.knownMask = value;
+      this.knownOrder = orderOf(/** @type {Step[] | undefined} */ (value));
     }
     edit(path, value);
   }

@@ -99,11 +99,12 @@ const FIELDS = {
 const CHANGING_TYPES = ["invert", "grow", "shrink", "linger"];
 
 /**
- * @param {ListName} list
+ * @param {Place} place
  * @param {Step} step
  */
-export function fieldsOf(list, step) {
-  const joining = CHANGING_TYPES.includes(step.type) ? [] : [COMBINE];
+export function fieldsOf({ list, key }, step) {
+  const hasNothingToJoin = key === "0" && !step.combine;
+  const joining = hasNothingToJoin || CHANGING_TYPES.includes(step.type) ? [] : [COMBINE];
   return [...(list === "privacy" ? [STYLE] : joining), ...(FIELDS[step.type] || [])];
 }
 

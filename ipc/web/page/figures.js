@@ -76,7 +76,12 @@ function read(camera, pipeline) {
   const { coverage } = pipeline;
   return [
     rate,
-    { label: "Latency", value: p50, text: fps > 0 ? duration(p50) : "–", note: fps > 0 ? `p99 ${duration(p99)}` : "" },
+    {
+      label: "Latency",
+      value: p50,
+      text: fps > 0 ? duration(p50) : "–",
+      note: fps > 0 ? `p99 ${duration(p99)}` : "",
+    },
     { label: "Mask", value: coverage, text: `${rounded(100 * coverage)}%`, note: "of the frame" },
     dropped,
   ];

@@ -1,14 +1,6 @@
 // Drawing and dragging shapes, with a mouse, a finger or the keys.
 
-import {
-  bounds,
-  boxCorners,
-  cornersOf,
-  isShape,
-  moveCorner,
-  shift,
-  withCorners,
-} from "./shapes.js";
+import { bounds, boxCorners, cornersOf, isShape, moveCorner, shift, geometryOf } from "./shapes.js";
 
 // In the stage's pixels: less than this is a click, and not a drag.
 const SLOP = 4;
@@ -154,11 +146,11 @@ export class Gestures {
     if (!frame || width < 1 || height < 1) {
       return;
     }
-    const changed = withCorners(step, corners, frame);
+    const geometry = geometryOf(step, corners, frame);
     if (place && editor.isSelected(place)) {
-      editor.update(place, changed, gesture);
+      editor.update(place, geometry, gesture);
     } else if (!place && editor.tool) {
-      editor.add(editor.tool.list, changed);
+      editor.add(editor.tool.list, { ...step, ...geometry });
     }
   }
 

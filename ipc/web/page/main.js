@@ -40,6 +40,7 @@ function refresh() {
     subject = wanted;
     view = camera ? new Detail(camera, pipeline, want) : new Overview(want);
     byId("view").replaceChildren(view.element);
+    scrollTo(0, 0);
     document.title = camera ? `${pipeline || camera} · Frisket` : "Frisket";
   }
   const { status } = model;
@@ -82,9 +83,9 @@ function receive(message) {
 /** @param {import("./api.js").Refusal | null} refusal */
 function noteBreak(refusal) {
   wipeScreens(() => true);
+  model.isConnected = false;
   if (refusal) {
     const needsToken = refusal.status === 401;
-    model.isConnected = false;
     model.status = null;
     showConnection(
       needsToken,

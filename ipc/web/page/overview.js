@@ -19,7 +19,7 @@ class Tile {
     this.camera = camera;
     this.pipeline = pipeline;
     this.isInSight = false;
-    this.screen = new Screen(camera, "picture", () => {});
+    this.screen = new Screen(camera, () => {});
     this.figures = new Figures(camera, pipeline, false);
     this.trouble = html("p", { class: "trouble" });
     this.source = html("p", { class: "quiet" });
@@ -27,7 +27,7 @@ class Tile {
     this.element = html(
       "a",
       { class: "tile card", href: `#/${pipeline ? "pipeline" : "camera"}/${pipeline || camera}` },
-      html("div", { class: "window" }, this.screen.canvas, this.trouble),
+      html("div", { class: "window" }, this.screen.picture, this.trouble),
       html("div", { class: "caption" }, html("h2", {}, pipeline || camera), this.pill, this.source),
       this.figures.element,
     );

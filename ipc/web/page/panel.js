@@ -207,7 +207,7 @@ export class Panel {
       },
     );
     this.follow(place, (step) => showValue(name, place.list === "mask" ? step.name : place.key));
-    const controls = fieldsOf(place.list, first).map((field) => {
+    const controls = fieldsOf(place, first).map((field) => {
       /** @type {import("./fields.js").Setter} */
       const set = (value, gesture) => editor.update(place, { [field.key]: value }, gesture);
       const control = field.choices

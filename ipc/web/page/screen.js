@@ -25,21 +25,42 @@ export function isVeiled(camera) {
   return isPending(privacyPath(camera));
 }
 
+/** @type {("picture" | "mask")[]} */
+const PARTS = ["picture", "mask"];
+
+/** @typedef {{ picture?: Frame, mask?: Frame }} Frames The two may be of different pipelines. */
+
+/**
+ * @param {HTMLCanvasElement} canvas
+ * @param {ImageBitmap | null} image Null empties the canvas.
+ */
+function paint(canvas, image) {
+  const { width, height } = image || { width: 0, height: 0 };
+  if (canvas.width !== width || canvas.height !== height) {
+    Object.assign(canvas, { width, height });
+  }
+  const context = canvas.getContext("2d");
+  if (image && context) {
+    context.globalCompositeOperation = "copy";
+    context.drawImage(image, 0, 0);
+  }
+  canvas.hidden = !image;
+}
+
 export class Screen {
   /**
    * @param {string} camera
-   * @param {"picture" | "mask"} part
-   * @param {() => void} onChange Called when `frame` has changed.
+   * @param {() => void} onChange Called when `shown` has changed.
    */
-  constructor(camera, part, onChange) {
+  constructor(camera, onChange) {
     this.camera = camera;
-    this.part = part;
     this.onChange = onChange;
-    this.canvas = html("canvas", { class: part, width: 0, height: 0, hidden: true });
-    /** @type {Frame | null} The one on show. */
-    this.frame = null;
-    /** @type {Frame | null} The newest that waits to be decoded. */
-    this.next = null;
+    this.picture = html("canvas", { class: "picture", width: 0, height: 0, hidden: true });
+    this.mask = html("canvas", { class: "mask", width: 0, height: 0, hidden: true });
+    /** @type {Frames} */
+    this.shown = {};
+    /** @type {Frames} The newest that wait to be decoded. */
+    this.next = {};
     this.isDecoding = false;
     this.wipes = 0;
     screens.add(this);
@@ -47,54 +68,48 @@ export class Screen {
 
   /** @param {Frame} frame */
   async show(frame) {
-    if (frame[this.part].size === 0 || isVeiled(this.camera)) {
+    if (isVeiled(this.camera)) {
       return;
     }
-    this.next = frame;
-    while (this.next && !this.isDecoding) {
-      await this.drawNext(this.next);
+    for (const part of PARTS.filter((name) => frame[name].size > 0)) {
+      this.next[part] = frame;
+    }
+    while (!this.isDecoding && (this.next.picture || this.next.mask)) {
+      await this.drawNext();
     }
   }
 
-  /** @param {Frame} frame */
-  async drawNext(frame) {
-    const wipesBefore = this.wipes;
-    this.next = null;
+  /** Both parts are drawn together, or the mask would run ahead of its picture. */
+  async drawNext() {
+    const { next, wipes } = this;
+    this.next = {};
     this.isDecoding = true;
-    const image = await createImageBitmap(frame[this.part]).catch(() => null);
+    const images = await Promise.all(
+      PARTS.map((part) => {
+        const frame = next[part];
+        return frame && createImageBitmap(frame[part]).catch(() => null);
+      }),
+    );
     this.isDecoding = false;
-    if (image && this.wipes === wipesBefore) {
-      this.put(frame, image);
-    }
-    if (image) {
-      image.close();
-    }
-  }
-
-  /**
-   * @param {Frame | null} frame
-   * @param {ImageBitmap | null} image
-   */
-  put(frame, image) {
-    const { canvas } = this;
-    const { width, height } = image || { width: 0, height: 0 };
-    if (canvas.width !== width || canvas.height !== height) {
-      Object.assign(canvas, { width, height });
-    }
-    const context = canvas.getContext("2d");
-    if (image && context) {
-      context.globalCompositeOperation = "copy";
-      context.drawImage(image, 0, 0);
-    }
-    canvas.hidden = !image;
-    this.frame = frame;
+    PARTS.forEach((part, index) => {
+      const image = images[index];
+      if (image && this.wipes === wipes) {
+        paint(this[part], image);
+        this.shown[part] = next[part];
+      }
+      if (image) {
+        image.close();
+      }
+    });
     this.onChange();
   }
 
   wipe() {
     this.wipes++;
-    this.next = null;
-    this.put(null, null);
+    this.next = {};
+    this.shown = {};
+    PARTS.forEach((part) => paint(this[part], null));
+    this.onChange();
   }
 
   close() {

@@ -56,21 +56,21 @@ export function cornersOf(step, frame) {
 }
 
 /**
- * The step with other corners, in its own units and with no more digits than matter.
+ * The keys that give a step these corners, in its own units and with no more digits than matter.
  * @param {Step} step
  * @param {Point[]} corners
  * @param {Size} frame
- * @returns {Step}
+ * @returns {Partial<Step>}
  */
-export function withCorners(step, corners, frame) {
+export function geometryOf(step, corners, frame) {
   const [across, down] = unit(step, frame);
   const tidy = (/** @type {number} */ value) => Number(value.toFixed(step.units === "px" ? 0 : 5));
   const points = corners.map(([x, y]) => /** @type {Point} */ ([tidy(x / across), tidy(y / down)]));
   if (step.type === "polygon") {
-    return { ...step, points };
+    return { points };
   }
   const { x, y, width, height } = bounds(points);
-  return { ...step, x, y, width: tidy(width), height: tidy(height) };
+  return { x, y, width: tidy(width), height: tidy(height) };
 }
 
 /**

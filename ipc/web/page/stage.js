@@ -17,15 +17,14 @@ export class Stage {
   /**
    * @param {string} camera
    * @param {import("./editor.js").Editor} editor
-   * @param {() => void} onMask Called when the mask's frame has changed.
+   * @param {() => void} onFrame Called when a frame is drawn or wiped.
    */
-  constructor(camera, editor, onMask) {
+  constructor(camera, editor, onFrame) {
     this.camera = camera;
     this.editor = editor;
-    this.picture = new Screen(camera, "picture", () => this.place());
-    this.mask = new Screen(camera, "mask", () => {
+    this.screen = new Screen(camera, () => {
       this.place();
-      onMask();
+      onFrame();
     });
     /** @type {Box} The part of the camera's picture that is shown. */
     this.area = { x: 0, y: 0, width: 16, height: 9 };
@@ -34,8 +33,8 @@ export class Stage {
     this.element = html(
       "div",
       { class: "stage" },
-      this.picture.canvas,
-      this.mask.canvas,
+      this.screen.picture,
+      this.screen.mask,
       this.trouble,
       this.overlay,
     );
@@ -51,7 +50,7 @@ export class Stage {
 
   /** Fits the stage to the picture, and the mask to the stage. */
   place() {
-    const { frame } = this.picture;
+    const { picture: frame, mask } = this.screen.shown;
     const size = frame || this.cameraSize();
     if (size) {
       this.element.style.setProperty("--aspect", String(clamp(size.width / size.height, 0.25, 8)));
@@ -61,9 +60,9 @@ export class Stage {
         this.redraw();
       }
     }
-    if (this.mask.frame) {
-      const { x, y, width, height } = this.mask.frame.area;
-      Object.assign(this.mask.canvas.style, {
+    if (mask) {
+      const { x, y, width, height } = mask.area;
+      Object.assign(this.screen.mask.style, {
         left: `${(100 * (x - this.area.x)) / this.area.width}%`,
         top: `${(100 * (y - this.area.y)) / this.area.height}%`,
         width: `${(100 * width) / this.area.width}%`,
@@ -183,7 +182,6 @@ export class Stage {
 
   close() {
     this.observer.disconnect();
-    this.picture.close();
-    this.mask.close();
+    this.screen.close();
   }
 }

@@ -70,7 +70,9 @@ class Page:
         self.find(selector, text).click()
 
     def type(self, selector, text):
-        self.find(selector).send_keys(webdriver.Keys.CONTROL + "a" + webdriver.Keys.NULL, text, "\n")
+        self.find(selector).send_keys(
+            webdriver.Keys.CONTROL + "a" + webdriver.Keys.NULL, text, "\n"
+        )
 
     def press(self, *keys):
         ActionChains(self.driver).send_keys(*keys).perform()
@@ -109,4 +111,5 @@ class Page:
 
     def script_errors(self):
         """Failed requests are left out, since the page reports those itself."""
-        return [e["message"] for e in self.driver.get_log("browser") if e["source"] != "network"]
+        errors = [entry for entry in self.driver.get_log("browser") if entry["level"] == "SEVERE"]
+        return [entry["message"] for entry in errors if entry["source"] != "network"]

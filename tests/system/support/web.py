@@ -61,7 +61,9 @@ class Stream:
         """The next message, or None at the end."""
         if not (lengths := self.response.read(12)):
             return None
-        head, jpeg, png = (self.response.read(size) for size in struct.unpack(">3I", lengths))
+        sizes = struct.unpack(">3I", lengths)
+        # To read nothing would wait for the next chunk.
+        head, jpeg, png = (size and self.response.read(size) for size in sizes)
         picture = decode(jpeg)[:, :, ::-1] if jpeg else None
         return Message(json.loads(head), picture, decode(png)[:, :, 3] > 0 if png else None)
 
@@ -120,7 +122,9 @@ def web_starter(folder):
 def make_certificate(folder, name):
     """Returns the paths of a certificate for 127.0.0.1, which is its own authority, and its key."""
     paths = folder / f"{name}.pem", folder / f"{name}.key"
-    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2".split()
+    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"]
     command += ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
-    subprocess.run([*command, "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True)
+    subprocess.run(
+        [*command, "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True
+    )
     return paths
