@@ -1,7 +1,8 @@
 # libfrisket and its examples. The main Makefile includes this.
 
 # Only what the library calls, so that it builds and loads with cJSON alone.
-LIBRARY_SOURCES := $(CLIENT_SOURCES) $(patsubst %,core/%.c,bitmask error memory outline text wait)
+LIBRARY_SOURCES := $(CLIENT_SOURCES) \
+                   $(patsubst %,core/%.c,bitmask error headroom memory outline text wait)
 
 $(BUILD)/libfrisket.so: $(call objects,$(LIBRARY_SOURCES)) ipc/client/exports.map
 	@echo "  LINK  $@"

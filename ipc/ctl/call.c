@@ -99,6 +99,16 @@ int run_patch(const struct invocation *invocation)
     return change(invocation, "config.patch", NULL, "patch", patch);
 }
 
+int run_reload(const struct invocation *invocation)
+{
+    return change(invocation, "config.reload", NULL, NULL, NULL);
+}
+
+int run_reset(const struct invocation *invocation)
+{
+    return change(invocation, "config.reset", NULL, NULL, NULL);
+}
+
 int run_call(const struct invocation *invocation)
 {
     const char *text = invocation->words[1];

@@ -42,6 +42,8 @@ int run_config(const struct invocation *invocation);
 int run_set(const struct invocation *invocation);
 int run_remove(const struct invocation *invocation);
 int run_patch(const struct invocation *invocation);
+int run_reload(const struct invocation *invocation);
+int run_reset(const struct invocation *invocation);
 int run_call(const struct invocation *invocation);
 int run_watch(const struct invocation *invocation);
 int run_cat(const struct invocation *invocation);

@@ -84,7 +84,7 @@ static int complain_of_silence(const struct tap *tap, enum exit_status status)
     cJSON *whole = cJSON_Parse(text);
     const cJSON *pipeline = json_get(json_get(whole, "pipelines"), tap->pipeline);
     const char *reason = cJSON_GetStringValue(json_get(pipeline, "reason"));
-    complain(status, "%s has had no new frame for %.3g s%s%s%s", tap->pipeline,
+    complain(status, "%s has published nothing in %.1f s%s%s%s", tap->pipeline,
              (double)(clock_us() - tap->frame_seen_us) / 1e6, reason ? ": " : "",
              reason ? reason : "", status == EXIT_DONE ? "; still waiting" : "");
     cJSON_Delete(whole);

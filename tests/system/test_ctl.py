@@ -1,7 +1,13 @@
 """frisketctl."""
 
 import json
+import os
+import pty
+import re
+import shlex
+import signal
 import subprocess
+import time
 
 import cv2
 import numpy as np
@@ -9,7 +15,7 @@ import pytest
 
 from support.daemon import BUILD, ROOT, push_camera, raw_camera, simple_config, wait_until
 from support.library import Reader, Writer
-from support.pictures import BARS, gray, random_picture
+from support.pictures import ALL_FORMATS, BARS, gray, random_picture
 
 
 def still_camera(tmp_path, format):
@@ -63,6 +69,16 @@ def test_changes(start, tmp_path):
         (["status", "--raw"], 2, 'unknown option "raw"; allowed: json'),
         (["cat", "out", "--frames", "0"], 2, "--frames takes"),
         (["cat", "absent"], 4, "allowed: out"),
+        (["cat", "out", "--fps", "1/0"], 2, "--fps takes"),
+        (["cat", "out", "--frames"], 2, "--frames needs a value"),
+        (["cat", "out", "--rwa"], 2, 'unknown option "rwa"'),
+        (["cat", "out", "more"], 2, "too many arguments; for example: frisketctl cat"),
+        (["snapshot", "outt", "a.png"], 4, 'did you mean "out"'),
+        (["snapshot", "out", "a.gif"], 2, "a png or a jpg, and not a gif"),
+        (["snapshot", "out", "/proc/absent/a.png"], 1, "cannot write /proc/absent/a.png: No such"),
+        (["feed", "camm", "--raw"], 4, 'did you mean "cam"'),
+        (["set", "/log_level", "error", "--generation", "7"], 1, "generation"),
+        (["call", "status", "[1]"], 2, "go by name"),
         (["call", "nothing"], 1, "unknown method"),
         (["watch", "frames"], 1, 'did you mean "frame"'),
         (["feed", "cam", "--raw"], 1, "is a pattern camera"),
@@ -71,6 +87,39 @@ def test_changes(start, tmp_path):
 def test_mistakes(start, words, status, message):
     done = start(simple_config()).ctl(*words)
     assert done.returncode == status and message in done.stderr.decode()
+
+
+def test_changes_for_scripts(start):
+    daemon = start(simple_config(ops=[{"op": "linear"}]))
+    commands = [
+        ["set", "--json", "/pipelines/out/ops/0/offset", "-0.5", "--temporary"],
+        ["remove", "/pipelines/out/ops", "--generation=2", "--json"],
+        ["reset", "--json"],
+    ]
+    for generation, words in enumerate(commands, 2):
+        assert json.loads(daemon.ctl(*words).stdout) == {"generation": generation}
+    assert daemon.ctl("reload").stdout.startswith(b"generation ")
+    assert json.loads(daemon.ctl("config").stdout) == simple_config(ops=[{"op": "linear"}])
+
+
+def help_text(*words):
+    return subprocess.check_output([BUILD / "frisketctl", *words], text=True)
+
+
+def test_every_command_has_help_with_an_example_that_parses(tmp_path):
+    manual = (ROOT / "docs/frisketctl.md").read_text()
+    listing = help_text("--help").split("Commands:")[1].split("Options:")[0]
+    names = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
+    assert {"status", "cat", "snapshot", "feed", "doctor", "web"} < set(names)
+    for name in names:
+        text = help_text(name, "--help")
+        assert text == help_text("help", name) and f"`{name}" in manual
+        example = re.search(r"\nExample:\n +(?:\S+ )*?frisketctl ([^|<>\n]*)", text)[1]
+        if name in ("doctor", "web", "mqtt"):
+            continue  # they run with no daemon, and have pages of their own
+        assert [o for o in re.findall(r"^  (--\w+)", text, re.MULTILINE) if o not in manual] == []
+        command = [BUILD / "frisketctl", "--socket", tmp_path / "absent", *shlex.split(example)]
+        assert subprocess.run(command, capture_output=True).returncode == 3
 
 
 def test_no_daemon(tmp_path):
@@ -83,6 +132,16 @@ def test_watch(start):
     lines = start(simple_config()).ctl("watch", "frame", "--frames", 3).stdout.splitlines()
     sequences = [json.loads(line)["params"]["sequence"] for line in lines]
     assert sequences == list(range(sequences[0], sequences[0] + 3))
+
+
+def test_watch_on_a_terminal_is_for_people(start):
+    screen, terminal = pty.openpty()
+    command = start(simple_config()).ctl_command("watch", "frame", "--frames", 1)
+    subprocess.run(command, stdout=terminal, check=True, timeout=60)
+    line = os.read(screen, 999).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert re.match(r"\d\d:\d\d:\d\d  frame +out  #\d+  160x90 yuyv  100.0% masked  \d+ us", line)
 
 
 @pytest.mark.parametrize(
@@ -127,6 +186,140 @@ def test_cat_repeats_frames_to_keep_time(start):
     assert daemon.ctl("cat", "out", "--raw", "--fps", 200, "--frames", 9).stdout == b"\x05\x06" * 9
 
 
+def test_cat_never_rewrites_pages_that_its_reader_has_passed_on(start, tmp_path):
+    """A reader that splices holds the very pages that cat gave, long after the pipe is empty."""
+    frames = [gray(np.full((512, 1024), number, np.uint8)) for number in range(7)]
+    daemon = start(simple_config(raw_camera(tmp_path, frames, loop=True, fps=50), slots=64))
+    size, sidings = 512 * 1024, [os.pipe() for _ in range(6)]
+    command = daemon.ctl_command("cat", "out", "--raw", "--frames", 6)
+    with subprocess.Popen(command, stdout=subprocess.PIPE, bufsize=0) as child:
+        for _, siding in sidings:
+            left = size - os.splice(child.stdout.fileno(), siding, 4096)
+            while left:
+                left -= len(child.stdout.read(left))
+    firsts = [set(os.read(siding, 4096)) for siding, _ in sidings]
+    for fd in np.ravel(sidings):
+        os.close(fd)
+    assert firsts == [{(min(firsts[0]) + index) % 7} for index in range(6)]
+
+
+def test_cat_ends_a_recording_on_a_whole_frame_and_outlives_a_restart(start, tmp_path):
+    daemon, path = start(simple_config()), tmp_path / "a.y4m"
+    frame_bytes = len("FRAME\n") + 160 * 90 * 2
+    with (
+        path.open("wb") as file,
+        subprocess.Popen(daemon.ctl_command("cat", "out"), stdout=file) as child,
+    ):
+        wait_until(lambda: path.stat().st_size > frame_bytes)
+        daemon.kill()
+        daemon.start()
+        size = path.stat().st_size
+        wait_until(lambda: path.stat().st_size > size + 20 * frame_bytes)
+        child.send_signal(signal.SIGINT)
+    assert child.returncode == 0
+    assert len(path.read_bytes().split(b"\n", 1)[1]) % frame_bytes == 0
+
+
+def test_cat_keeps_time_and_refuses_a_change_of_size(start):
+    daemon = start(simple_config())
+    started = time.monotonic()
+    assert len(daemon.ctl("cat", "out", "--raw", "--fps", 10, "--frames", 4).stdout) == 4 * 28800
+    assert time.monotonic() - started >= 0.3
+    command = daemon.ctl_command("cat", "out", "--raw")
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.read(1)
+        daemon.set("/cameras/cam/width", 64)
+        assert b"changed its size" in child.communicate(timeout=30)[1] and child.returncode == 1
+
+
+@pytest.mark.parametrize("words", [["cat", "out"], ["snapshot", "out", "-"]])
+def test_a_timeout_gives_the_daemons_reason(start, words):
+    daemon = start(simple_config({"file": "absent.y4m"}))
+    wait_until(lambda: "No such file" in daemon.pipeline()["reason"])
+    done = daemon.ctl(*words, "--timeout", 0.2)
+    assert (done.returncode, done.stdout) == (5, b"") and b"absent.y4m: No such file" in done.stderr
+
+
+def snapshot(daemon, *options, name="out"):
+    done = daemon.ctl("snapshot", name, "-", *options)
+    assert done.returncode == 0, done.stderr
+    return cv2.imdecode(np.frombuffer(done.stdout, np.uint8), cv2.IMREAD_UNCHANGED)
+
+
+@pytest.mark.parametrize("loop", [True, False], ids=["slow camera", "still"])
+def test_a_snapshot_straight_after_a_change_shows_it(start, tmp_path, loop):
+    still = gray(np.full((8, 8), 10, np.uint8))
+    daemon = start(simple_config(raw_camera(tmp_path, [still], loop=loop, fps=5)))
+    wait_until(lambda: loop or "ended" in (daemon.pipeline()["reason"] or ""))
+    assert (snapshot(daemon) == 10).all()
+    for gain in (2, 3, 4):
+        daemon.ctl("set", "/pipelines/out/ops", json.dumps([{"op": "linear", "gain": gain}]))
+        assert (snapshot(daemon) == 10 * gain).all()
+
+
+def test_a_snapshot_of_what_was_fed_until_the_settings_change(start, tmp_path):
+    daemon = start(simple_config(push_camera(width=2, height=1), ops=[{"op": "stats"}]))
+    daemon.ctl("feed", "cam", "--raw", input=b"\1\2\3\5")
+    wait_until(lambda: daemon.pipeline()["published"] == 2)
+    assert snapshot(daemon).tolist() == [[3, 5]]
+    details = json.loads(daemon.ctl("snapshot", "out", tmp_path / "a.png", "--json").stdout)
+    assert details["tag"] == 1 and np.ravel(details["results"]["stats"]["mean"]).tolist() == [4]
+    daemon.set("/pipelines/out/ops", [{"op": "linear", "gain": 2}])
+    assert daemon.ctl("snapshot", "out", "-", "--timeout", 0.2).returncode == 5
+
+
+def shown(picture):
+    """As 8-bit BGR, by the formulas of BT.601."""
+    first, *rest = (np.float64(channel) for channel in picture.channels)
+    if picture.info.model == "yuv":
+        tall, wide = picture.info.group
+        blue, red = (
+            (c.repeat(tall, 0).repeat(wide, 1)[: picture.height, : picture.width] - 128) / 224
+            for c in rest
+        )
+        luma = (first - 16) / 219
+        bgr = [luma + 1.772 * blue, luma - 0.344136 * blue - 0.714136 * red, luma + 1.402 * red]
+    elif picture.info.model == "rgb":
+        bgr = [channel / picture.info.full_scale for channel in (rest[1], rest[0], first)]
+    else:
+        bgr = [(np.hypot(first, *rest) if rest else first) / picture.info.full_scale] * 3
+    return np.clip(np.dstack(bgr) * 255, 0, 255)
+
+
+def test_a_snapshot_of_every_format(start):
+    cameras = {format: push_camera(format, 302, 6) for format in ALL_FORMATS}
+    daemon = start({"cameras": cameras, "pipelines": {name: {"camera": name} for name in cameras}})
+    for format in ALL_FORMATS:
+        picture = random_picture(np.random.default_rng(1), format, 302, 6)
+        Writer(daemon, format).write(picture)
+        got = snapshot(daemon, name=format)
+        if got.ndim == 2:
+            assert np.array_equal(got, picture.channels[0]), format
+        else:
+            assert np.abs(got[..., :3] - shown(picture)).max() <= 0.51, format
+
+
+def test_a_snapshot_as_a_jpeg(start, tmp_path):
+    daemon = start(simple_config({"pattern": "bars", "width": 256, "height": 64}))
+    assert daemon.ctl("snapshot", "out", tmp_path / "a.JPG").returncode == 0
+    assert (tmp_path / "a.JPG").read_bytes()[:3] == b"\xff\xd8\xff"
+    assert np.abs(cv2.imread(tmp_path / "a.JPG")[9, 16::32, ::-1] - 255 * BARS).max() <= 4
+    coarse, fine = (
+        daemon.ctl("snapshot", "out", "-", "--format=jpg", "--quality", q) for q in (5, 100)
+    )
+    assert 0 < len(coarse.stdout) < len(fine.stdout)
+
+
+def test_a_snapshot_with_its_mask_drawn(start, tmp_path):
+    box = {"type": "rect", "units": "px", "x": 60, "y": 3, "width": 10, "height": 5}
+    camera = raw_camera(tmp_path, [gray(np.full((12, 99), 100, np.uint8))])
+    expected = np.full((12, 99, 3), 100)
+    expected[3:8, 60:70] = (128, 255, 0)
+    expected[4:7, 61:69] = (107, 139, 75)  # a quarter of that colour
+    daemon = start(simple_config(camera, mask=[box], outside="keep"))
+    assert np.array_equal(snapshot(daemon, "--mask"), expected)
+
+
 @pytest.mark.parametrize("format", ["yuyv", "nv12", "rgb24"])
 def test_snapshot_has_the_right_colours(start, tmp_path, format):
     camera = {
@@ -153,14 +346,36 @@ def test_feed_reads_y4m_and_masks(start):
     assert [(f.picture, f.tag, f.coverage) for f in got] == [(frames[0], 0, 1), (frames[1], 1, 0)]
 
 
+def test_feed_keeps_time_counts_and_stops(start):
+    daemon = start(simple_config(push_camera(width=1, height=1)))
+    started = time.monotonic()
+    done = daemon.ctl("feed", "cam", "--raw", "--fps=10", "--frames=4", "--json", input=bytes(9))
+    assert json.loads(done.stdout) == {"frames": 4, "dropped": 0}
+    assert time.monotonic() - started >= 0.3
+
+
+def test_feed_outlives_a_restart(start):
+    daemon = start(simple_config(push_camera(width=1, height=1)))
+    reader, command = Reader(daemon), daemon.ctl_command("feed", "cam", "--raw")
+    with subprocess.Popen(command, stdin=subprocess.PIPE, bufsize=0) as child:
+        for level in (1, 2):
+            child.stdin.write(bytes([level]))
+            assert reader.read().picture.channels[0] == level
+            if level == 1:
+                daemon.kill()
+                daemon.start()
+    assert child.returncode == 0
+
+
 @pytest.mark.parametrize(
     "options, stream, message",
     [
         ([], b"YUV4MPEG2 W4 H4 Cmono\n", "the stream is 4x4 gray8, but the camera cam takes 64x32"),
         ([], bytes(2048), "packed frames need --raw"),
         (["--raw"], bytes(100), "ends in the middle of a frame"),
+        ([], b"", "standard input is empty"),
     ],
-    ids=["size", "raw", "short"],
+    ids=["size", "raw", "short", "empty"],
 )
 def test_feed_refuses_what_does_not_fit(start, options, stream, message):
     daemon = start(simple_config(push_camera()))

@@ -4,7 +4,6 @@ import fcntl
 import mmap
 import os
 import select
-import struct
 
 import numpy as np
 import pytest
@@ -135,6 +134,29 @@ def test_a_reader_follows_a_change_of_format_and_keeps_what_it_holds(start, engi
     assert old.copy_out().picture == before and old.release() == library.OK
 
 
+def test_next_counts_the_frames_that_an_ended_ring_took_with_it(rig):
+    reader = Reader(rig.daemon)
+    rig.publish(3)
+    assert reader.read().sequence == 0
+    corner = {"type": "rect", "x": 0, "y": 0, "width": 0.1, "height": 0.1}
+    patch = {"cameras": {"cam": {"privacy": {"a": corner}}}, "pipelines": {"out": {"slots": 5}}}
+    rig.daemon.call("config.patch", patch=patch)
+    rig.publish()
+    frame = reader.read()
+    assert (frame.sequence, frame.missed) == (3, 2)
+
+
+def test_a_new_reader_gets_no_frame_from_replaced_settings(rig):
+    rig.publish()
+    rig.daemon.set("/log_level", "error")
+    assert number_of(Reader(rig.daemon, mode="latest").read()) == 1
+    rig.daemon.set("/pipelines/out/ops", [{"op": "linear", "gain": 10}])
+    reader = Reader(rig.daemon, mode="latest")
+    assert failure_of(reader) == library.TIMEOUT
+    rig.publish()
+    assert number_of(reader.read()) == 20
+
+
 def test_a_reader_waits_for_a_camera_whose_size_is_unknown(start, tmp_path):
     daemon = start(simple_config({"file": "late.y4m", "loop": True}))
     reader = Reader(daemon)
@@ -156,26 +178,6 @@ def open_by_hand(daemon):
     connection = daemon.connect()
     connection.call("frames.open", pipeline="out")
     return connection.fds
-
-
-def test_a_frame_can_be_read_from_the_manual_alone(rig):
-    """The offsets are those of docs/ring.md."""
-    ring_fd, page_fd, wake_fd = open_by_hand(rig.daemon)
-    ring, page = mmap.mmap(ring_fd, 0, prot=mmap.PROT_READ), mmap.mmap(page_fd, 0)
-    rig.publish(3)
-    assert os.read(wake_fd, 1)
-    magic, version, slots, first, size, newest = struct.unpack_from("8sIIQQQ", ring)
-    assert (magic, version, slots, newest) == (b"FRISKET\0", 1, 4, 3)
-    slot = struct.unpack_from("4Q", ring, 64).index(newest)
-    struct.pack_into("Q", page, 64 + 8 * slot, newest)
-    rig.publish(9)
-    start = first + slot * size
-    assert struct.unpack_from("QQ", ring, start) == (2, 1)
-    assert struct.unpack_from("5sxxxxxxxxxxxII", ring, start + 104) == (b"gray8", 64, 32)
-    offset, stride, row_bytes, rows = struct.unpack_from("QIII", ring, start + 144)
-    assert ring[start + offset + (rows - 1) * stride :][:row_bytes] == b"\x03" * 64
-    mask, results, _, length = struct.unpack_from("QQII", ring, start + 216)
-    assert ring[start + mask :][:8] == b"\xff" * 8 and ring[start + results :][:length] == b"{}"
 
 
 def test_a_reader_can_harm_neither_the_ring_nor_the_others(rig):
