@@ -66,7 +66,9 @@ static int apply(const char *socket, const struct change *change, char **answer)
 {
     struct frisket *daemon = NULL;
     int result = frisket_connect(socket, &daemon);
-    for (int count = 0; daemon && count < ATTEMPTS; count++) {
+    if (result != FRISKET_OK)
+        return result;
+    for (int count = 0; count < ATTEMPTS; count++) {
         result = attempt(daemon, change, answer);
         if (result != FRISKET_REFUSED || frisket_error_code() != RPC_WRONG_GENERATION)
             break;

@@ -89,7 +89,7 @@ static struct bytes encode_mask(const struct frisket_picture *picture, struct re
     size_t width = reduction.width;
     size_t count = width * reduction.height;
     png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(png);
-    uint8_t *marks = calloc(2, count);
+    uint8_t *marks = calloc(2, MAX(count, 1));
     uint8_t *file = marks ? malloc(size) : NULL;
     if (file) {
         uint8_t *tinted = marks + count;

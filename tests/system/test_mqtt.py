@@ -222,7 +222,8 @@ def test_a_password_and_tls(start, broker, relay, tmp_path):
     subprocess.run(["mosquitto_passwd", "-b", "-c", tmp_path / "users", "site", secret], check=True)
     broker.start(
         f"password_file {tmp_path}/users",
-        f"certfile {certificate}\nkeyfile {key}\ncafile {own_certificate}\nrequire_certificate true",
+        f"certfile {certificate}\nkeyfile {key}",
+        f"cafile {own_certificate}\nrequire_certificate true",
     )
     daemon = start(simple_config())
     (tmp_path / "right").write_bytes(f"\ufeff{secret}\r\n".encode())

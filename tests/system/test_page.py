@@ -243,8 +243,8 @@ def test_a_picture_that_was_being_decoded_is_not_drawn_after_a_privacy_area(edit
     daemon = edit(simple_config(push_camera()))
     page.run("""const decode = createImageBitmap;
         window.held = [];
-        window.createImageBitmap = (blob) =>
-            decode(blob).then((image) => new Promise((resolve) => held.push(() => resolve(image))));""")
+        const hold = (image) => new Promise((resolve) => held.push(() => resolve(image)));
+        window.createImageBitmap = (blob) => decode(blob).then(hold);""")
     Writer(daemon).write(WHITE)
     wait_until(lambda: page.run("return held.length") == 2, "the picture and the mask")
     daemon.set("/cameras/cam/privacy", {"left": LEFT_HALF})

@@ -122,7 +122,8 @@ def web_starter(folder):
 def make_certificate(folder, name):
     """Returns the paths of a certificate for 127.0.0.1, which is its own authority, and its key."""
     paths = folder / f"{name}.pem", folder / f"{name}.key"
-    command = ["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-days", "2"]
+    command = ["openssl", "req", "-x509", "-nodes", "-days", "2"]
+    command += ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256"]
     command += ["-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run(
         [*command, "-out", paths[0], "-keyout", paths[1]], check=True, capture_output=True
