@@ -11,7 +11,10 @@
 
 bool is_page_pipeline(const char *name)
 {
-    return strncmp(name, PAGE_PIPELINE_PREFIX, strlen(PAGE_PIPELINE_PREFIX)) == 0;
+    size_t length = strlen(PAGE_PIPELINE_PREFIX);
+    return strncmp(name, PAGE_PIPELINE_PREFIX, length) == 0 &&
+           strspn(name + length, "0123456789abcdef") == PAGE_PIPELINE_DIGITS &&
+           name[length + PAGE_PIPELINE_DIGITS] == '\0';
 }
 
 bool address_parse(const char *text, struct address *address)

@@ -7,8 +7,10 @@
 #include "config/json.h"
 #include "ipc/client/frisket.h"
 
-/* Begins the name of a pipeline that lasts only while the live page shows a whole picture. */
+/* A pipeline that lasts only while the live page shows a whole picture is named by this and so
+ * many hexadecimal digits. */
 #define PAGE_PIPELINE_PREFIX "live-page-"
+#define PAGE_PIPELINE_DIGITS 16
 
 bool is_page_pipeline(const char *name);
 

@@ -21,7 +21,8 @@
 struct relay {
     const struct relay_settings *settings;
     struct broker *broker;
-    struct frisket *daemon; /* NULL while there is none */
+    struct frisket *daemon; /* for events; NULL while there is none */
+    struct frisket *asker;  /* for calls, which a flood of events would hold up */
     bool is_missed;         /* its absence has been told */
     struct states states;
     struct results results;
@@ -39,26 +40,20 @@ static void miss_daemon(struct relay *relay)
     }
     relay->is_missed = true;
     frisket_close(relay->daemon);
-    relay->daemon = NULL;
+    frisket_close(relay->asker);
+    relay->daemon = relay->asker = NULL;
     relay->connect_due_us = clock_us() + RETRY_US;
     states_match(&relay->states, NULL);
 }
 
-/* A call would connect again by itself, but with no subscription. */
-static cJSON *ask_status(struct relay *relay)
+static bool connect_daemon(struct relay *relay)
 {
     const char *events = relay->settings->sends_results ? "{\"events\": [" STATE_EVENTS
                                                           ", \"frame\"]}"
                                                         : "{\"events\": [" STATE_EVENTS "]}";
-    if (!relay->daemon)
-        frisket_connect(relay->settings->socket, &relay->daemon);
-    cJSON *status =
-        relay->daemon && frisket_call(relay->daemon, "subscribe", events, NULL) == FRISKET_OK
-            ? bridge_ask(relay->daemon, "status")
-            : NULL;
-    if (!status)
-        miss_daemon(relay);
-    return status;
+    return frisket_connect(relay->settings->socket, &relay->daemon) == FRISKET_OK &&
+           frisket_call(relay->daemon, "subscribe", events, NULL) == FRISKET_OK &&
+           frisket_connect(relay->settings->socket, &relay->asker) == FRISKET_OK;
 }
 
 static void send_status(struct relay *relay, cJSON *status)
@@ -79,9 +74,11 @@ static void send_status(struct relay *relay, cJSON *status)
 static void catch_up(struct relay *relay)
 {
     bool is_new = !relay->daemon;
-    cJSON *status = ask_status(relay);
-    if (!status)
+    cJSON *status = !is_new || connect_daemon(relay) ? bridge_ask(relay->asker, "status") : NULL;
+    if (!status) {
+        miss_daemon(relay);
         return;
+    }
     states_match(&relay->states, status);
     relay->match_due_us = clock_us() + MATCH_PAUSE_US;
     if (is_new) {
@@ -158,6 +155,7 @@ bool relay_run(const struct relay_settings *settings, struct broker *broker,
         is_connected = broker_work(broker, error);
     }
     frisket_close(relay.daemon);
+    frisket_close(relay.asker);
     results_finish(&relay.results);
     states_finish(&relay.states);
     return is_connected;

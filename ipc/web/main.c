@@ -39,6 +39,7 @@ static const struct option options[] = {
     {"listen", required_argument, NULL, 'l'},
     {"host", required_argument, NULL, 'H'},
     {"token-file", required_argument, NULL, 't'},
+    {"token", optional_argument, NULL, 'T'}, /* or it would pass for the last, cut short */
     {"metrics-token-file", required_argument, NULL, 'm'},
     {"no-token", no_argument, NULL, 'n'},
     {"read-only", no_argument, NULL, 'r'},
@@ -97,6 +98,8 @@ static int read_option(struct web *web, int letter)
     case 't':
         web->token_path = optarg;
         return GO_ON;
+    case 'T':
+        return complain(EXIT_USAGE, "every user can see a command line, so use --token-file");
     case 'm':
         web->metrics_token_path = optarg;
         return GO_ON;

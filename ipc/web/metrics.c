@@ -151,7 +151,7 @@ static int count_overrides(const cJSON *paths)
     int count = 0;
     const cJSON *path = NULL;
     cJSON_ArrayForEach (path, paths)
-        count += strstr(path->valuestring, "/pipelines/" PAGE_PIPELINE_PREFIX) == NULL;
+        count += !is_page_pipeline(basename(path->valuestring));
     return count;
 }
 

@@ -10,7 +10,8 @@
 
 void whole_choose_name(char name[NAME_SIZE])
 {
-    snprintf(name, NAME_SIZE, PAGE_PIPELINE_PREFIX "%" PRIx64, (uint64_t)clock_ns());
+    snprintf(name, NAME_SIZE, PAGE_PIPELINE_PREFIX "%0*" PRIx64, PAGE_PIPELINE_DIGITS,
+             (uint64_t)clock_ns());
 }
 
 static cJSON *unsaved_change_of(const char *name)

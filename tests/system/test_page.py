@@ -311,7 +311,7 @@ def test_a_finger_draws_on_a_phone(edit, page):
 
 @pytest.mark.skipif("UPDATE_DOCS" not in os.environ, reason="only rewrites the manual's picture")
 def test_the_manuals_picture(start, serve, page):
-    window = {"type": "rect", "x": 0.78, "y": 0.19, "width": 0.135, "height": 0.17}
+    window = {"type": "rect", "x": 0.78, "y": 0.19, "width": 0.135, "height": 0.205}
     road = [[0.03, 0.42], [0.62, 0.42], [0.97, 0.6], [0.97, 0.96], [0.03, 0.96]]
     zone = {"type": "polygon", "name": "road", "combine": "and", "points": road}
     mask = [{"type": "motion"}, {"type": "grow", "pixels": 8}, zone]

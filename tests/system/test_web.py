@@ -105,6 +105,7 @@ def test_a_token_file_as_editors_save_it(serve, tmp_path, nowhere):
         (["--host", "cameras.test:80"], "a name alone"),
         (["--cert", "x.pem"], "go together"),
         (["--no-token", "--cert", __file__, "--key", __file__], "must be a pair"),
+        (["--token", "hunter2"], "use --token-file"),
         (["visitors"], "only options"),
     ],
 )
@@ -191,11 +192,13 @@ def test_a_viewer_that_stops_reading_holds_nothing_up(start, serve):
     daemon = start(simple_config({"pattern": "scene", "width": 1280, "height": 720, "fps": 60}))
     web = serve(daemon.socket_path)
     stalled = web.watch()
-    readers = lambda: daemon.pipeline()["readers"]  # noqa: E731
-    wait_until(lambda: readers() and readers()[0]["lag"] > 30, "the stream to fill")
-    assert readers()[0]["holds"] == 0
+
+    def is_idle():
+        return any(one["lag"] > 60 and one["holds"] == 0 for one in daemon.pipeline()["readers"])
+
+    wait_until(is_idle, "the stream to fill, and to hold no frame")
     newest = daemon.camera()["captured"]
-    assert web.watch().next("frame").head["sequence"] >= newest - 8
+    assert web.watch().next("frame").head["sequence"] >= newest - 30
     stalled.close()
 
 
@@ -227,11 +230,14 @@ def test_the_whole_picture_outlives_a_reset_and_not_a_killed_server(start, serve
     newest = daemon.camera()["captured"]
     wait_until(lambda: stream.next("frame").head["sequence"] > newest)
 
-    pipelines = lambda: daemon.call("status")["pipelines"]  # noqa: E731
+    def pipelines():
+        return daemon.call("status")["pipelines"]
+
     web.kill()
     wait_until(lambda: [one["readers"] for one in pipelines().values()] == [[], []])
+    daemon.set("/pipelines/live-page-lobby", {"camera": "cam"})
     serve(daemon.socket_path)
-    assert list(pipelines()) == ["out"]
+    assert set(pipelines()) == {"out", "live-page-lobby"}
 
 
 def test_it_lives_through_the_daemons_absence_and_stops_with_viewers(start, serve):

@@ -1,6 +1,6 @@
 #!/bin/bash
-# Runs in a guest under systemd, where the daemon has a pipeline `out`. It starts frisket-web and
-# frisket-mqtt as the manual says, to show that each works inside its sandbox.
+# Runs in a guest under systemd, after `make install`. It starts frisket-web and frisket-mqtt as
+# the manual says, to show that each works inside its sandbox.
 set -euo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND"; journalctl -n 40 --no-pager -u "frisket*"' ERR
 
@@ -19,7 +19,11 @@ for unit in frisket-web frisket-mqtt; do
     [ "$(systemctl is-enabled $unit)" = disabled ]
 done
 
-ip link set lo up
+systemd-sysusers
+cat >/etc/frisket/frisket.json <<END
+{"cameras": {"cam": {"pattern": "bars", "width": 160, "height": 90, "fps": 5}},
+ "pipelines": {"out": {"camera": "cam"}}}
+END
 umask 077
 openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256 -subj /CN=guest \
     -addext subjectAltName=IP:127.0.0.1 -out /etc/frisket/cert.pem -keyout /etc/frisket/key.pem
@@ -39,7 +43,7 @@ LoadCredential=password:/etc/frisket/mqtt-password
 Environment="OPTIONS=--broker 127.0.0.1 --user cam1 --password-file %d/password"
 END
 systemctl daemon-reload
-systemctl start frisket-web frisket-mqtt
+systemctl start frisket frisket-web frisket-mqtt
 
 for _ in $(seq 200); do
     journalctl -u frisket-web | grep 'token is in' >/dev/null && break
@@ -56,3 +60,4 @@ systemctl stop frisket-web frisket-mqtt broker
 for unit in frisket-web frisket-mqtt; do
     [ "$(systemctl show $unit --value -p Result)" = success ]
 done
+echo "== done"

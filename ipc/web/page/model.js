@@ -1,7 +1,7 @@
 // What the page knows of the daemon.
 
 // As in bridge.h.
-const PAGE_PIPELINE_PREFIX = "live-page-";
+const PAGE_PIPELINE = /^live-page-[0-9a-f]{16}$/;
 
 export const model = {
   /** @type {Config} */
@@ -38,7 +38,7 @@ export function pipelinesOf(camera) {
 
 /** @param {string} pipeline */
 export function isPagePipeline(pipeline) {
-  return pipeline.startsWith(PAGE_PIPELINE_PREFIX);
+  return PAGE_PIPELINE.test(pipeline);
 }
 
 /** @param {string} name */
