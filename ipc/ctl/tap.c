@@ -83,7 +83,10 @@ static int complain_of_silence(const struct tap *tap, enum exit_status status)
     frisket_call(tap->daemon, "status", NULL, &text);
     cJSON *whole = cJSON_Parse(text);
     const cJSON *pipeline = json_get(json_get(whole, "pipelines"), tap->pipeline);
-    const char *reason = cJSON_GetStringValue(json_get(pipeline, "reason"));
+    const cJSON *camera = json_get(json_get(whole, "cameras"), text_at(pipeline, "camera"));
+    bool is_cameras_fault = camera && strcmp(text_at(camera, "state"), "streaming") != 0;
+    const char *reason =
+        cJSON_GetStringValue(json_get(is_cameras_fault ? camera : pipeline, "reason"));
     complain(status, "%s has published nothing in %.1f s%s%s%s", tap->pipeline,
              (double)(clock_us() - tap->frame_seen_us) / 1e6, reason ? ": " : "",
              reason ? reason : "", status == EXIT_DONE ? "; still waiting" : "");

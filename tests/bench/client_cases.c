@@ -69,22 +69,29 @@ static struct reading read_in_c(const struct live_daemon *daemon, const struct f
                             bench_median(costs + WARM_FRAMES, TIMED_FRAMES)};
 }
 
-static double python_cpu_us(const struct live_daemon *daemon)
+/* A busy C reader costs next to nothing, so there all of Python's cost counts as added. */
+static void report_python(const struct live_daemon *daemon, const struct frame_size *size,
+                          const struct reading *in_c)
 {
     char counts[2][16];
     snprintf(counts[0], sizeof counts[0], "%d", WARM_FRAMES);
     snprintf(counts[1], sizeof counts[1], "%d", TIMED_FRAMES);
     setenv("FRISKET_LIBRARY", bench_built_path("libfrisket.so"), true);
-    cJSON *median = script_run((const char *[]){"tests/bench/python_reader.py", live_socket(daemon),
-                                                counts[0], counts[1], NULL});
-    double cpu_us = cJSON_GetNumberValue(median);
-    cJSON_Delete(median);
-    return cpu_us;
+    cJSON *medians = script_run((const char *[]){"tests/bench/python_reader.py",
+                                                 live_socket(daemon), counts[0], counts[1], NULL});
+    double added_us = cJSON_GetNumberValue(json_get(medians, "paced")) - in_c->cpu_us;
+    double busy_us = cJSON_GetNumberValue(json_get(medians, "busy"));
+    bench_report((struct outcome){client_case_name("python", size), MAX(added_us, 0.1),
+                                  "the target", PYTHON_TARGET_US, 1});
+    bench_report((struct outcome){client_case_name("python-busy", size), busy_us, "the target",
+                                  PYTHON_TARGET_US, 1});
+    cJSON_Delete(medians);
 }
 
 static void run_reading_cases(const struct frame_size *size)
 {
-    bool wants_python = bench_wants(client_case_name("python", size));
+    bool wants_python = bench_wants(client_case_name("python", size)) ||
+                        bench_wants(client_case_name("python-busy", size));
     if (!wants_python && !bench_wants(client_case_name("wake", size)))
         return;
     struct live_daemon daemon;
@@ -92,11 +99,8 @@ static void run_reading_cases(const struct frame_size *size)
     struct reading in_c = read_in_c(&daemon, size);
     bench_report((struct outcome){client_case_name("wake", size), in_c.wake_us, "the target",
                                   WAKE_TARGET_US, 1});
-    if (wants_python && script_offers_opencv(client_case_name("python", size))) {
-        double added_us = MAX(python_cpu_us(&daemon) - in_c.cpu_us, 0.1);
-        bench_report((struct outcome){client_case_name("python", size), added_us, "the target",
-                                      PYTHON_TARGET_US, 1});
-    }
+    if (wants_python && script_offers_opencv(client_case_name("python", size)))
+        report_python(&daemon, size, &in_c);
     live_stop(&daemon);
 }
 

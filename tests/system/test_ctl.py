@@ -235,7 +235,7 @@ def test_cat_keeps_time_and_refuses_a_change_of_size(start):
 @pytest.mark.parametrize("words", [["cat", "out"], ["snapshot", "out", "-"]])
 def test_a_timeout_gives_the_daemons_reason(start, words):
     daemon = start(simple_config({"file": "absent.y4m"}))
-    wait_until(lambda: "No such file" in daemon.pipeline()["reason"])
+    wait_until(lambda: "No such file" in (daemon.camera()["reason"] or ""))
     done = daemon.ctl(*words, "--timeout", 0.2)
     assert (done.returncode, done.stdout) == (5, b"") and b"absent.y4m: No such file" in done.stderr
 
@@ -250,7 +250,7 @@ def snapshot(daemon, *options, name="out"):
 def test_a_snapshot_straight_after_a_change_shows_it(start, tmp_path, loop):
     still = gray(np.full((8, 8), 10, np.uint8))
     daemon = start(simple_config(raw_camera(tmp_path, [still], loop=loop, fps=5)))
-    wait_until(lambda: loop or "ended" in (daemon.pipeline()["reason"] or ""))
+    wait_until(lambda: loop or "ended" in (daemon.camera()["reason"] or ""))
     assert (snapshot(daemon) == 10).all()
     for gain in (2, 3, 4):
         daemon.ctl("set", "/pipelines/out/ops", json.dumps([{"op": "linear", "gain": gain}]))

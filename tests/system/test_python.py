@@ -213,7 +213,7 @@ def test_a_timeout_tells_a_silent_camera_from_a_dead_daemon(pushed):
 
 def test_a_snapshot_of_a_still_that_has_ended(start, tmp_path):
     daemon = start(simple_config(raw_camera(tmp_path, [gray(FLAT)])))
-    wait_until(lambda: "ended" in (daemon.pipeline()["reason"] or ""))
+    wait_until(lambda: "ended" in (daemon.camera()["reason"] or ""))
     with frisket.connect(daemon.socket_path) as connection, connection.snapshot("out") as frame:
         assert np.array_equal(frame.array, FLAT)
 

@@ -16,6 +16,12 @@ SLICE_MS = 200
 T = TypeVar("T", bound="Closeable")
 
 
+def first_slice_ms(seconds: float | None) -> int:
+    if seconds is None or seconds * 1000 > SLICE_MS:
+        return SLICE_MS
+    return max(math.ceil(seconds * 1000), 0)
+
+
 class _Pointer:
     """Frees the object with its last reference, and so never under a call that is using it."""
 
@@ -35,16 +41,13 @@ class Handle:
 
     def __init__(self, noun: str, destroy: Any, open: Any, *arguments: Any) -> None:
         self.noun = noun
+        self.is_closed = False
         self.pid = os.getpid()
         self.lock = threading.RLock()
         self._pointer: _Pointer | None = _Pointer(destroy)
         while (result := open(*arguments, self._pointer._as_parameter_)) == lib.INTERRUPTED:
             pass  # the signal's handler has just run, and raised nothing
         lib.check(result)
-
-    @property
-    def is_closed(self) -> bool:
-        return self._pointer is None
 
     def pointer(self) -> _Pointer:
         """For use as an argument. A variable would keep the object open past close()."""
@@ -53,6 +56,7 @@ class Handle:
         return pointer
 
     def close(self) -> None:
+        self.is_closed = True
         self._pointer = None
 
     def wait(
@@ -65,9 +69,8 @@ class Handle:
         left = math.inf if timeout is None else timeout
         deadline = time.monotonic() + left
         while True:
-            milliseconds = SLICE_MS if left * 1000 > SLICE_MS else max(math.ceil(left * 1000), 0)
             with self.lock:
-                result = function(self.pointer(), milliseconds, out)
+                result = function(self.pointer(), first_slice_ms(left), out)
             if result == lib.OK:
                 return
             left = deadline - time.monotonic()

@@ -112,8 +112,6 @@ next_event = _declare(_waiting, "next_event", _ANY, _INT, _OUT)
 fd = _declare(_quick, "fd", _ANY)
 reader_open = _declare(_waiting, "reader_open", _ANY, _TEXT, _INT, _OUT)
 reader_close = _declare(_quick, "reader_close", _ANY, returns=None)
-reader_acquire = _declare(_waiting, "reader_acquire", _ANY, _INT, _FRAME)
-reader_release = _declare(_quick, "reader_release", _FRAME)
 reader_check = _declare(_quick, "reader_check", _FRAME)
 reader_fd = _declare(_quick, "reader_fd", _ANY)
 feed_open = _declare(_waiting, "feed_open", _ANY, _TEXT, _TEXT, _OUT)
@@ -126,6 +124,10 @@ writer_fd = _declare(_quick, "writer_fd", _ANY)
 frame_memory = _declare(_quick, "frame_memory", _FRAME, returns=_MEMORY)
 writer_memory = _declare(_quick, "writer_memory", _ANY, returns=_MEMORY)
 memory_release = _declare(_quick, "memory_release", _MEMORY, returns=None)
+
+# These run for every frame, so their arguments go unchecked: pass the frame with byref().
+reader_acquire: Any = _waiting.frisket_reader_acquire
+reader_release: Any = _quick.frisket_reader_release
 
 _free = c.PyDLL(None).free
 _free.argtypes, _free.restype = [_ANY], None

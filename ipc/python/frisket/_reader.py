@@ -2,6 +2,7 @@
 
 import json
 import os
+from ctypes import byref
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from frisket import _library as lib
 from frisket._arrays import Array, SharedPictures
-from frisket._handle import Closeable, Handle
+from frisket._errors import Broken
+from frisket._handle import Closeable, Handle, first_slice_ms
 
 MODES = ("latest", "next", "snapshot")
 Mode = Literal["latest", "next", "snapshot"]
@@ -26,7 +28,7 @@ class Frame:
     Its arrays stay safe to read for ever, but once it is released they come to show other frames.
     """
 
-    __slots__ = ("_c", "_handle", "_ring", "_results")
+    __slots__ = ("_c", "_reference", "_handle", "_ring", "_results")
 
     width: int = _field("picture.width", "In pixels.")
     height: int = _field("picture.height", "In pixels.")
@@ -43,6 +45,7 @@ class Frame:
 
     def __init__(self, handle: Handle) -> None:
         self._c = lib.Frame()
+        self._reference = byref(self._c)
         self._handle: Handle | None = handle  # the hold would end with its connection
         self._ring: SharedPictures | None = None
         self._results: dict[str, Any] | None = None
@@ -116,28 +119,24 @@ class Frame:
 
     def release(self) -> None:
         """Ends the hold, and raises Broken if it had been broken. A second call does nothing."""
-        if self._let_go() == lib.BROKEN:
-            raise lib.failure(lib.BROKEN)
-
-    def _let_go(self) -> int:
-        if self._handle is None:
-            return lib.OK
-        result: int = lib.reader_release(self._c)
+        result = lib.reader_release(self._reference)
         self._handle = self._ring = None
-        return result
+        if result == lib.BROKEN:
+            raise lib.failure(result)
 
     def __enter__(self) -> "Frame":
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
-        if kind is None:
+        try:
             self.release()
-        else:
-            self._let_go()
+        except Broken:
+            if kind is None:
+                raise
 
     def __del__(self, release: Any = lib.reader_release, getpid: Any = os.getpid) -> None:
         if self._handle is not None and getpid() == self._handle.pid:
-            release(self._c)
+            release(self._reference)
 
     def __reduce__(self) -> Any:
         raise TypeError("a frame cannot be copied or pickled; use frame.array.copy()")
@@ -157,6 +156,7 @@ class Reader(Closeable):
         if mode not in MODES:
             raise ValueError(f"unknown mode {mode!r}; allowed: {', '.join(MODES)}")
         self._timeout = timeout
+        self._slice_ms = first_slice_ms(timeout)
         self._last: Frame | None = None
         self._ring: tuple[int, SharedPictures] | None = None
         self._handle = Handle(
@@ -173,10 +173,20 @@ class Reader(Closeable):
 
         At the timeout it raises Timeout for a silent camera, and NoDaemon for a dead daemon.
         """
-        frame = Frame(self._handle)
-        held = frame._c
-        self._handle.wait(lib.reader_acquire, timeout, held, lib.NO_DAEMON)
-        ring = self._ring
+        return self._take(timeout, first_slice_ms(timeout))
+
+    def _take(self, timeout: float | None, slice_ms: int) -> Frame:
+        # Between a camera's frames the caches go cold, and then each step here costs microseconds.
+        # So the usual case, a frame within the first slice, does without Handle.wait().
+        handle = self._handle
+        frame = Frame(handle)
+        with handle.lock:
+            result = lib.reader_acquire(handle.pointer(), slice_ms, frame._reference)
+        if result:
+            spent = 0 if result == lib.INTERRUPTED else slice_ms / 1000
+            left = None if timeout is None else timeout - spent
+            handle.wait(lib.reader_acquire, left, frame._reference, lib.NO_DAEMON)
+        held, ring = frame._c, self._ring
         # While the last ring is kept mapped, no other can have its address.
         if ring is None or ring[0] != held.hold:
             ring = held.hold, SharedPictures(lib.frame_memory(held), held.picture, True)
@@ -184,17 +194,13 @@ class Reader(Closeable):
         frame._ring = ring[1]
         return frame
 
-    def _release_last(self) -> None:
-        last, self._last = self._last, None
-        if last is not None:
-            last.release()
-
     def __iter__(self) -> "Reader":
         return self
 
     def __next__(self) -> Frame:
-        self._release_last()
-        self._last = frame = self.acquire(self._timeout)
+        if self._last is not None:
+            self._last.release()
+        self._last = frame = self._take(self._timeout, self._slice_ms)
         return frame
 
     def fileno(self) -> int:
@@ -207,7 +213,7 @@ class Reader(Closeable):
 
     def __exit__(self, *exception: object) -> None:
         try:
-            if exception[0] is None:
-                self._release_last()
+            if exception[0] is None and self._last is not None:
+                self._last.release()
         finally:
             self.close()
