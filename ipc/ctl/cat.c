@@ -50,20 +50,31 @@ static int sample_frame(struct tap *tap, int64_t due_us)
     return tap_poll(tap, 0, &has_frame);
 }
 
-static int begin_y4m(const struct frame_copy *frame, double fps)
+static int ask_for_raw(const struct image_shape *shape, double fps)
+{
+    const struct format *format = shape->format;
+    complain(EXIT_USAGE,
+             "Y4M cannot hold %s; add --raw for packed %ux%u frames, or convert to yuv420 in the "
+             "pipeline",
+             format->name, shape->width, shape->height);
+    /* FFmpeg has the same names for these. */
+    if (format->model == MODEL_RGB && format->sample == SAMPLE_U8)
+        complain(EXIT_USAGE,
+                 "FFmpeg then needs: -f rawvideo -pixel_format %s -video_size %ux%u -framerate %g",
+                 format->name, shape->width, shape->height, fps);
+    return EXIT_USAGE;
+}
+
+static int begin_y4m(const struct image_shape *shape, double fps)
 {
     static char rows[Y4M_BUFFER_BYTES];
-    const struct image_shape *shape = &frame->layout.shape;
     if (!y4m_holds(shape->format))
-        return complain(EXIT_USAGE,
-                        "Y4M cannot hold %s; add --raw for packed %ux%u frames, or convert to "
-                        "yuv420 in the pipeline",
-                        shape->format->name, shape->width, shape->height);
+        return ask_for_raw(shape, fps);
     if (shape->format->model == MODEL_YUV && shape->matrix == MATRIX_BT709)
         complain(EXIT_DONE, "the colours are BT.709, which Y4M cannot say; with FFmpeg, put "
                             "-colorspace bt709 before -i");
     setvbuf(stdout, rows, _IOFBF, sizeof rows);
-    y4m_write_header(stdout, shape, fps > 0 ? fps : frame->details.fps);
+    y4m_write_header(stdout, shape, fps);
     return EXIT_DONE;
 }
 
@@ -84,7 +95,8 @@ static int write_stream(struct tap *tap, const struct invocation *invocation)
     if (invocation->raw)
         setvbuf(stdout, NULL, _IONBF, 0);
     else
-        status = begin_y4m(frame, invocation->fps);
+        status = begin_y4m(&frame->layout.shape,
+                           invocation->fps > 0 ? invocation->fps : frame->details.fps);
     int64_t started_us = clock_us();
     for (long written = 1; status == EXIT_DONE && !must_stop; written++) {
         if (!write_frame(frame, invocation->raw, is_pipe))

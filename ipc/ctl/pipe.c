@@ -1,8 +1,10 @@
 #include "ipc/ctl/pipe.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 /* The most that Linux gives by default. */
 #define PIPE_BYTES (1 << 20)
@@ -53,6 +55,9 @@ bool pages_give(struct pages *pages, int pipe_fd)
     for (size_t done = 0; done < pages->size;) {
         ssize_t given =
             vmsplice(pipe_fd, &(struct iovec){pages->data + done, pages->size - done}, 1, 0);
+        /* Some containers forbid that call. */
+        if (given < 0 && errno != EPIPE)
+            given = write(pipe_fd, pages->data + done, pages->size - done);
         if (given < 0)
             return false;
         done += (size_t)given;

@@ -56,7 +56,7 @@ static bool copy_to_spare(struct tap *tap, const struct frisket_frame *frame, st
     for (unsigned index = 0; index < shape.format->planes; index++)
         pack_rows(copy->pixels.data + copy->layout.plane[index].offset,
                   copy->layout.plane[index].stride, &frame->picture.plane[index]);
-    return tap->mode != FRISKET_SNAPSHOT || copy->results || copy_findings(copy, frame, error);
+    return tap->mode != FRISKET_SNAPSHOT || copy_findings(copy, frame, error);
 }
 
 static int keep_frame(struct tap *tap, struct frisket_frame *frame, bool *is_whole)

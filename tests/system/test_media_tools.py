@@ -101,6 +101,13 @@ def test_the_advice_on_bt709_gives_the_right_colours(start):
     )
 
 
+def test_the_advice_on_rgb_gives_the_right_colours(start):
+    daemon = start(simple_config(bars("bgra")))
+    advice = re.search(r"FFmpeg then needs: (.*)", daemon.ctl("cat", "out").stderr.decode())[1]
+    rgb = tool(f"{FFMPEG} {advice} -i - -pix_fmt rgb24 -f rawvideo -", cat(daemon, "--raw"))
+    assert error_in_bars(rgb) == 0
+
+
 def test_the_manuals_names_for_raw_formats(start):
     rows = re.findall(r"^\| `(\w+)` \| `(\w+)` \| `([\w-]+)` \|$", MANUAL, re.MULTILINE)
     assert len(rows) == 10
