@@ -8,7 +8,7 @@
 #include "core/sample.h"
 
 enum {
-    SPAN = 256, /* pixels converted at once */
+    SPAN = 256, /* pixels converted at once; even */
     COLORS = 3
 };
 
@@ -21,7 +21,49 @@ PORTABLE void load_samples(float *values, const uint8_t *row, enum sample_type t
         values[index] = sample_load(row, first + index * step, type);
 }
 
-/* One channel of every `step`th pixel from `left`, with shared chroma repeated. */
+/* The compiler vectorises a gap that it knows, so the usual ones each get a loop. */
+PORTABLE void load_bytes(float *restrict values, const uint8_t *restrict bytes, size_t gap,
+                         size_t count)
+{
+    switch (gap) {
+    case 1:
+        load_samples(values, bytes, SAMPLE_U8, 0, 1, count);
+        break;
+    case 2:
+        load_samples(values, bytes, SAMPLE_U8, 0, 2, count);
+        break;
+    case 3:
+        load_samples(values, bytes, SAMPLE_U8, 0, 3, count);
+        break;
+    case 4:
+        load_samples(values, bytes, SAMPLE_U8, 0, 4, count);
+        break;
+    default:
+        load_samples(values, bytes, SAMPLE_U8, 0, gap, count);
+    }
+}
+
+/* Two pixels share a sample. `left` is even. */
+PORTABLE void load_chroma(float *restrict values, const uint8_t *restrict bytes, size_t gap,
+                          size_t left, size_t step, size_t count)
+{
+    bytes += left / 2 * gap;
+    if (step % 2 == 0) {
+        load_bytes(values, bytes, step / 2 * gap, count);
+        return;
+    }
+    float even[SPAN / 2] = {0};
+    float odd[SPAN / 2] = {0};
+    load_bytes(even, bytes, step * gap, divide_up(count, 2));
+    if (count > 1)
+        load_bytes(odd, bytes + step / 2 * gap, step * gap, count / 2);
+    for (size_t pair = 0; pair < SPAN / 2; pair++) {
+        values[2 * pair] = even[pair];
+        values[2 * pair + 1] = odd[pair];
+    }
+}
+
+/* One channel of every `step`th pixel from `left`. */
 PORTABLE void load_channel(const struct image_layout *layout, const uint8_t *pixels,
                            unsigned channel, size_t left, uint32_t y, size_t step, size_t count,
                            float *values)
@@ -31,14 +73,12 @@ PORTABLE void load_channel(const struct image_layout *layout, const uint8_t *pix
     const uint8_t *row =
         pixels + image_row_offset(layout, view.plane, y / format->plane[view.plane].unit_height);
     size_t first = view.first + left * view.step;
-    if (format_is_chroma(format, channel)) {
-        for (size_t index = 0; index < count; index++)
-            values[index] = row[view.first + (left + index * step) / 2 * view.step];
-    } else if (format->sample == SAMPLE_U8) {
-        load_samples(values, row, SAMPLE_U8, first, view.step * step, count);
-    } else {
+    if (format_is_chroma(format, channel))
+        load_chroma(values, row + view.first, view.step, left, step, count);
+    else if (format->sample == SAMPLE_U8)
+        load_bytes(values, row + first, view.step * step, count);
+    else
         load_samples(values, row, format->sample, first, view.step * step, count);
-    }
 }
 
 /* The conversion to RGB is affine, so black and one step in each channel give all of it. */
