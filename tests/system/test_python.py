@@ -5,6 +5,7 @@ import gc
 import itertools
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -323,6 +324,19 @@ def test_asyncio_waits_on_the_descriptor(pushed):
         return reader.acquire(0).tag
 
     assert asyncio.run(main()) == 8
+
+
+def test_writers_and_events_can_be_polled(pushed):
+    daemon, connection = pushed
+    feed, events = connection.feed("cam"), connection.events("config", timeout=0)
+    buffers = [feed.acquire(PATIENCE) for _ in feed.buffers]
+    assert select.select([feed, events], [], [], 0.02)[0] == []
+    feed.commit(buffers[0])
+    assert select.select([feed], [], [], PATIENCE)[0] and feed.acquire(0) is buffers[0]
+    daemon.set("/log_level", "error")
+    assert select.select([events], [], [], PATIENCE)[0] and next(events).kind == "config"
+    with pytest.raises(frisket.Timeout):
+        next(events)
 
 
 @pytest.mark.parametrize(

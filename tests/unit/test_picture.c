@@ -25,7 +25,7 @@ static void check_row(const struct image_layout *layout, const uint8_t *pixels, 
     test_free(rgb);
 }
 
-static void every_format_at_every_step(UNUSED void **state)
+TEST(every_format_at_every_step)
 {
     static const uint32_t widths[] = {1, 2, 7, 513, 1300};
     unsigned seed = 1;
