@@ -5,6 +5,7 @@ import gc
 import itertools
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
@@ -213,7 +214,7 @@ def test_a_timeout_tells_a_silent_camera_from_a_dead_daemon(pushed):
 
 def test_a_snapshot_of_a_still_that_has_ended(start, tmp_path):
     daemon = start(simple_config(raw_camera(tmp_path, [gray(FLAT)])))
-    wait_until(lambda: "ended" in (daemon.pipeline()["reason"] or ""))
+    wait_until(lambda: "ended" in (daemon.camera()["reason"] or ""))
     with frisket.connect(daemon.socket_path) as connection, connection.snapshot("out") as frame:
         assert np.array_equal(frame.array, FLAT)
 
@@ -323,6 +324,19 @@ def test_asyncio_waits_on_the_descriptor(pushed):
         return reader.acquire(0).tag
 
     assert asyncio.run(main()) == 8
+
+
+def test_writers_and_events_can_be_polled(pushed):
+    daemon, connection = pushed
+    feed, events = connection.feed("cam"), connection.events("config", timeout=0)
+    buffers = [feed.acquire(PATIENCE) for _ in feed.buffers]
+    assert select.select([feed, events], [], [], 0.02)[0] == []
+    feed.commit(buffers[0])
+    assert select.select([feed], [], [], PATIENCE)[0] and feed.acquire(0) is buffers[0]
+    daemon.set("/log_level", "error")
+    assert select.select([events], [], [], PATIENCE)[0] and next(events).kind == "config"
+    with pytest.raises(frisket.Timeout):
+        next(events)
 
 
 @pytest.mark.parametrize(
