@@ -22,7 +22,8 @@ static const cJSON *find(struct finder *finder, const char *key)
 
 static struct finder finder_of(const cJSON *object)
 {
-    return cJSON_IsObject(object) ? (struct finder){object, object->child} : (struct finder){0};
+    return object && cJSON_IsObject(object) ? (struct finder){object, object->child}
+                                            : (struct finder){0};
 }
 
 bool json_equal(const cJSON *first, const cJSON *second)
@@ -46,7 +47,7 @@ bool json_equal(const cJSON *first, const cJSON *second)
 static bool are_alike(const cJSON *first, const cJSON *second)
 {
     static const char *const keys[] = {"name", "type", "op"};
-    if (!cJSON_IsObject(first) || !cJSON_IsObject(second))
+    if (!first || !second || !cJSON_IsObject(first) || !cJSON_IsObject(second))
         return false;
     for (size_t index = 0; index < COUNT_OF(keys); index++) {
         const cJSON *one = json_get(first, keys[index]);
@@ -59,7 +60,7 @@ static bool are_alike(const cJSON *first, const cJSON *second)
 
 static bool lists_are_alike(const cJSON *first, const cJSON *second)
 {
-    if (!cJSON_IsArray(first) || !cJSON_IsArray(second))
+    if (!first || !second || !cJSON_IsArray(first) || !cJSON_IsArray(second))
         return false;
     const cJSON *one = first->child;
     const cJSON *other = second->child;
@@ -193,9 +194,10 @@ static void compare_elements(const struct visitor *visitor, struct difference pl
 
 static void compare(const struct visitor *visitor, struct difference place)
 {
-    if (are_alike(place.before, place.after))
+    bool has_both = place.before && place.after;
+    if (has_both && are_alike(place.before, place.after))
         compare_members(visitor, place);
-    else if (lists_are_alike(place.before, place.after))
+    else if (has_both && lists_are_alike(place.before, place.after))
         compare_elements(visitor, place);
     else
         visitor->visit(visitor->context, &place);

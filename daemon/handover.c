@@ -9,6 +9,10 @@
 /* The rest of a pipeline's places are kept for the control socket. */
 #define LIMITED_READERS (RING_MAX_READERS * 3 / 4)
 
+/* A mask is scaled on the camera's thread, so a limited socket's can be no larger than this or the
+ * frame. */
+#define LIMITED_MASK_PIXELS (2048 * 2048)
+
 struct handover {
     cJSON *result;
     int fds[MAX_REPLY_FDS];
@@ -138,6 +142,11 @@ static bool open_mask(const struct call *call, struct handover *handover, struct
     struct camera *camera = service_camera(service, arguments->camera);
     if (!camera->flow.lineup->layout.shape.format || camera->flow.lineup->fault.code != 0)
         return fail_not_ready(call, camera, error);
+    const struct image_shape *frame = &camera->flow.lineup->layout.shape;
+    uint32_t most_pixels = MAX(frame->width * frame->height, LIMITED_MASK_PIXELS);
+    if (call->rights && (uint32_t)(arguments->width * arguments->height) > most_pixels)
+        return fail(error, EINVAL,
+                    "on a limited socket, this camera's masks have at most %u pixels", most_pixels);
     struct mask_geometry geometry = {.width = (uint32_t)arguments->width,
                                      .height = (uint32_t)arguments->height,
                                      .is_bytes = arguments->is_bytes};

@@ -45,6 +45,8 @@ def daemon(start):
 def test_each_socket_gives_its_rights_and_no_others(daemon):
     viewer, source = daemon.limited("viewer"), daemon.limited("secret-source")
     reader = Reader(viewer)
+    huge = {"camera": "cam", "width": 16384, "height": 16384}
+    assert "at most 4194304 pixels" in refusal(source.call, "mask.open", **huge).message
     Writer(source, mask={})
     Writer(source).write(GRAY)
     assert reader.read().picture == GRAY

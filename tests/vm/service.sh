@@ -3,9 +3,10 @@
 set -euo pipefail
 trap 'echo "failed at line $LINENO: $BASH_COMMAND"; journalctl -n 40 --no-pager -u "frisket*"' ERR
 
-step() { echo "== $*"; }
+step() { echo "== $SECONDS s: $*"; }
 property() { systemctl show frisket --value -p "$1"; }
 has_frames() { frisketctl cat out --raw --frames 1 --timeout 60 >/dev/null; }
+package() { dpkg --no-triggers --force-depends,unsafe-io "$@" 2>&1 | sed "/^ /d; /warning/d"; }
 has() { grep -- "$1" >/dev/null; }
 as_guest() { setpriv --reuid 4242 --regid "$1" --clear-groups "${@:2}"; }
 
@@ -34,9 +35,11 @@ END
 step install, away from the checkout
 mount -t tmpfs tmpfs "$1"
 rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/docker*
-mkdir -p /etc/systemd/system/frisket.service.d
+# The host's list of files would take dpkg a minute to read, each time.
+mount -t tmpfs tmpfs /var/lib/dpkg
+mkdir -p /etc/systemd/system/frisket.service.d /var/lib/dpkg/{info,updates}
 printf '[Service]\nWatchdogSec=15\nMemoryMax=150M\n' >/etc/systemd/system/frisket.service.d/test.conf
-dpkg --no-triggers -i frisket_1_*.deb
+package -i frisket_1_*.deb
 systemctl is-active frisket
 [[ $(systemctl is-enabled frisket.service frisket.socket | sort -u) == enabled ]]
 [[ -z $(find /etc/systemd/system -name 'frisket-*') ]]
@@ -113,7 +116,7 @@ eventually "busybox wget -qO- --header 'Authorization: Bearer $(cat /var/lib/fri
 
 step upgrade
 first=$(property MainPID)
-dpkg --no-triggers -i frisket_2_*.deb
+package -i frisket_2_*.deb
 [[ $(property MainPID) != "$first" ]]
 has_frames
 frisketctl config --diff | has window
@@ -121,11 +124,11 @@ frisketctl config | has '"slots":.*5'
 [[ $(stat -c %i /run/frisket/detector) == "$folder" ]]
 
 step remove and purge
-dpkg --no-triggers -r frisket
+package -r frisket
 fails inactive systemctl is-active frisket.service frisket.socket frisket-web.service
 [[ -e /var/lib/frisket/state.json && -e /etc/frisket/frisket.json && ! -e /usr/bin/frisketd ]]
 rm -r /etc/systemd/system/frisket.service.d
-dpkg --no-triggers -P frisket
-[[ -z $(find /etc /run /var/lib /var/cache /usr/lib /usr/share/doc -maxdepth 1 -name '*frisket*') ]]
+package -P frisket
+[[ -z $(find /etc /run /var/lib{,/private} /var/cache /usr/lib /usr/share/doc -maxdepth 1 -name '*frisket*') ]]
 [[ -z $(find /etc/systemd /usr/lib/systemd/system -name '*frisket*') ]]
 step 'done'
