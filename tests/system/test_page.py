@@ -179,6 +179,15 @@ def test_a_shape_keeps_its_units_under_a_crop(edit, page):
     wait_until(lambda: mask_of(daemon) == [shape | {"x": 120, "y": 50}])
 
 
+def test_a_folded_result_has_no_shapes_until_the_whole_picture_is_shown(edit, page):
+    camera = BARS_CAMERA | {"format": "gray8"}
+    edit(simple_config(camera, mask=[LEFT_HALF], ops=[{"op": "fold", "size": 160}]))
+    page.wait_for_picture(lambda now: len(now) == 1)
+    assert page.run("return document.querySelector('.shape')") is None
+    page.click("button", "Whole picture")
+    page.find(".shape")
+
+
 def test_tuning_motion_shows_its_effect(edit, page):
     scene = {"pattern": "scene", "width": 320, "height": 180}
     daemon = edit(simple_config(scene, mask=[{"type": "motion"}]))

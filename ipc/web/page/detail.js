@@ -129,15 +129,11 @@ export class Detail {
     return model.isReadOnly ? "This page is read-only." : "Changes take effect at once.";
   }
 
-  /** A tint over every pixel tells nothing, and what is folded has no place in the picture. */
+  /** A tint over every pixel tells nothing. */
   chooseLayers() {
-    /** @type {{ op: string }[]} */
-    const ops = configAt(`/pipelines/${this.pipeline}/ops`) || [];
-    const folds = ops.some(({ op }) => op === "fold");
     const { element, screen } = this.stage;
-    this.tinting.hidden = folds || this.editor.entries("mask").length === 0;
+    this.tinting.hidden = this.editor.entries("mask").length === 0;
     element.classList.toggle("maskless", this.tinting.hidden);
-    element.classList.toggle("shapeless", folds && !this.showsWhole());
     if (model.cameraFault) {
       screen.wipe();
     }

@@ -122,7 +122,8 @@ export class Stage {
   }
 
   redraw() {
-    const frame = this.cameraSize();
+    // What is folded has no place in the camera's picture.
+    const frame = this.area.width > 0 ? this.cameraSize() : null;
     const { editor } = this;
     const shapes = LISTS.flatMap((list) =>
       editor
