@@ -56,7 +56,7 @@ static bool copy_to_spare(struct tap *tap, const struct frisket_frame *frame, st
     for (unsigned index = 0; index < shape.format->planes; index++)
         pack_rows(copy->pixels.data + copy->layout.plane[index].offset,
                   copy->layout.plane[index].stride, &frame->picture.plane[index]);
-    return tap->mode != FRISKET_SNAPSHOT || copy->results || copy_findings(copy, frame, error);
+    return tap->mode != FRISKET_SNAPSHOT || copy_findings(copy, frame, error);
 }
 
 static int keep_frame(struct tap *tap, struct frisket_frame *frame, bool *is_whole)
@@ -83,8 +83,11 @@ static int complain_of_silence(const struct tap *tap, enum exit_status status)
     frisket_call(tap->daemon, "status", NULL, &text);
     cJSON *whole = cJSON_Parse(text);
     const cJSON *pipeline = json_get(json_get(whole, "pipelines"), tap->pipeline);
-    const char *reason = cJSON_GetStringValue(json_get(pipeline, "reason"));
-    complain(status, "%s has had no new frame for %.3g s%s%s%s", tap->pipeline,
+    const cJSON *camera = json_get(json_get(whole, "cameras"), text_at(pipeline, "camera"));
+    bool is_cameras_fault = camera && strcmp(text_at(camera, "state"), "streaming") != 0;
+    const char *reason =
+        cJSON_GetStringValue(json_get(is_cameras_fault ? camera : pipeline, "reason"));
+    complain(status, "%s has published nothing in %.1f s%s%s%s", tap->pipeline,
              (double)(clock_us() - tap->frame_seen_us) / 1e6, reason ? ": " : "",
              reason ? reason : "", status == EXIT_DONE ? "; still waiting" : "");
     cJSON_Delete(whole);

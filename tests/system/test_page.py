@@ -179,6 +179,15 @@ def test_a_shape_keeps_its_units_under_a_crop(edit, page):
     wait_until(lambda: mask_of(daemon) == [shape | {"x": 120, "y": 50}])
 
 
+def test_a_folded_result_has_no_shapes_until_the_whole_picture_is_shown(edit, page):
+    camera = BARS_CAMERA | {"format": "gray8"}
+    edit(simple_config(camera, mask=[LEFT_HALF], ops=[{"op": "fold", "size": 160}]))
+    page.wait_for_picture(lambda now: len(now) == 1)
+    assert page.run("return document.querySelector('.shape')") is None
+    page.click("button", "Whole picture")
+    page.find(".shape")
+
+
 def test_tuning_motion_shows_its_effect(edit, page):
     scene = {"pattern": "scene", "width": 320, "height": 180}
     daemon = edit(simple_config(scene, mask=[{"type": "motion"}]))
@@ -234,15 +243,17 @@ def test_a_privacy_area_from_elsewhere_blanks_a_still_picture(edit, page):
     page.find(".results", "255")
     daemon.set("/cameras/cam/privacy", {"left": LEFT_HALF})
     page.find("li", "left")
-    assert page.picture() is None and "255" not in page.find(".results").text
+    assert page.picture() is None and "255" not in page.run(
+        "return document.querySelector('.results').textContent"
+    )
 
 
 def test_a_picture_that_was_being_decoded_is_not_drawn_after_a_privacy_area(edit, page):
     daemon = edit(simple_config(push_camera()))
     page.run("""const decode = createImageBitmap;
         window.held = [];
-        window.createImageBitmap = (blob) =>
-            decode(blob).then((image) => new Promise((resolve) => held.push(() => resolve(image))));""")
+        const hold = (image) => new Promise((resolve) => held.push(() => resolve(image)));
+        window.createImageBitmap = (blob) => decode(blob).then(hold);""")
     Writer(daemon).write(WHITE)
     wait_until(lambda: page.run("return held.length") == 2, "the picture and the mask")
     daemon.set("/cameras/cam/privacy", {"left": LEFT_HALF})
@@ -309,7 +320,7 @@ def test_a_finger_draws_on_a_phone(edit, page):
 
 @pytest.mark.skipif("UPDATE_DOCS" not in os.environ, reason="only rewrites the manual's picture")
 def test_the_manuals_picture(start, serve, page):
-    window = {"type": "rect", "x": 0.78, "y": 0.19, "width": 0.135, "height": 0.17}
+    window = {"type": "rect", "x": 0.78, "y": 0.19, "width": 0.135, "height": 0.205}
     road = [[0.03, 0.42], [0.62, 0.42], [0.97, 0.6], [0.97, 0.96], [0.03, 0.96]]
     zone = {"type": "polygon", "name": "road", "combine": "and", "points": road}
     mask = [{"type": "motion"}, {"type": "grow", "pixels": 8}, zone]
