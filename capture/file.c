@@ -106,7 +106,7 @@ static enum source_result load_next(struct file_camera *camera, struct frame *fr
         return SOURCE_FRAME;
     }
     frame->driver_sequence = clip->position;
-    frame->buffer = camera->lent % camera->pool.count;
+    frame->buffer = pool_next(&camera->pool);
     enum stream_result result = clip_read(clip, camera->pool.buffer[frame->buffer].host, error);
     if (result == STREAM_FRAME)
         return SOURCE_FRAME;
@@ -131,10 +131,15 @@ static enum source_result acquire(struct source *source, struct frame *frame, st
         return SOURCE_NOT_YET;
     enum source_result result = load_next(camera, frame, error);
     if (result == SOURCE_FRAME) {
-        frame->memory = camera->pool.buffer[frame->buffer];
+        pool_lend(&camera->pool, frame);
         camera->lent++;
     }
     return result;
+}
+
+static void release(struct source *source, const struct frame *frame)
+{
+    pool_take_back(&((struct file_camera *)source)->pool, frame);
 }
 
 const struct source_class file_source = {
@@ -146,4 +151,5 @@ const struct source_class file_source = {
     .open = open_file,
     .close = close_file,
     .acquire = acquire,
+    .release = release,
 };

@@ -21,7 +21,6 @@ struct pattern_camera {
     enum pattern pattern;
     struct pool pool;
     struct pacer pacer;
-    uint64_t lent;
     double drawn_seconds[MAX_BUFFERS];
 };
 
@@ -63,8 +62,8 @@ static enum source_result acquire(struct source *source, struct frame *frame, st
     struct pattern_camera *camera = (struct pattern_camera *)source;
     if (!pacer_take(&camera->pacer, source, frame))
         return SOURCE_NOT_YET;
-    frame->buffer = camera->lent++ % camera->pool.count;
-    frame->memory = camera->pool.buffer[frame->buffer];
+    frame->buffer = pool_next(&camera->pool);
+    pool_lend(&camera->pool, frame);
     if (camera->pattern == PATTERN_SCENE) {
         double seconds = (double)frame->driver_sequence / source->fps;
         scene_redraw(&source->layout, frame->memory.host, camera->drawn_seconds[frame->buffer],
@@ -72,6 +71,11 @@ static enum source_result acquire(struct source *source, struct frame *frame, st
         camera->drawn_seconds[frame->buffer] = seconds;
     }
     return SOURCE_FRAME;
+}
+
+static void release(struct source *source, const struct frame *frame)
+{
+    pool_take_back(&((struct pattern_camera *)source)->pool, frame);
 }
 
 const struct source_class pattern_source = {
@@ -82,4 +86,5 @@ const struct source_class pattern_source = {
     .open = open_pattern,
     .close = close_pattern,
     .acquire = acquire,
+    .release = release,
 };

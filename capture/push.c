@@ -32,7 +32,6 @@ struct push_camera {
     struct inbox inbox;
     size_t mask_offset;
     size_t buffer_bytes;
-    bool drops_when_full;
     uint64_t frames;
     pthread_mutex_t name_lock; /* so that a commit never gets another writer's name */
     char mask_name[NAME_SIZE];
@@ -71,7 +70,7 @@ static bool open_push(struct source *source, const struct source_setup *setup, s
     pthread_mutex_init(&camera->name_lock, NULL);
     source->memory_path = "shared";
     source->waits = true;
-    camera->drops_when_full = ((const struct push_params *)setup->params)->when_full == FULL_DROP;
+    source->drops_when_full = ((const struct push_params *)setup->params)->when_full == FULL_DROP;
     camera->mask_offset = round_to_pages(source->layout.size);
     camera->buffer_bytes = camera->mask_offset + push_mask_bytes(&source->layout);
     return shared_memory_init(&camera->memory, "frisket-feed",
@@ -136,7 +135,7 @@ bool push_connect(struct source *source, pid_t pid, const char *mask_name, struc
     pthread_mutex_unlock(&camera->name_lock);
     grant->writer.buffer_bytes = camera->buffer_bytes;
     grant->mask_offset = camera->mask_offset;
-    grant->drops_when_full = camera->drops_when_full;
+    grant->drops_when_full = source->drops_when_full;
     return connected;
 }
 

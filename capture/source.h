@@ -78,6 +78,7 @@ struct source {
     int fd;            /* has POLLIN or POLLPRI when acquire() has news */
     unsigned capacity; /* how many frames may be out at once */
     bool waits;        /* it loses no frame by being left unread */
+    bool drops_when_full; /* its writer does, though it waits */
     int timeout_ms;    /* a longer silence is a fault; 0 if none is */
     const char *memory_path;
     char memory_reason[1024]; /* why the path is no better */
@@ -106,10 +107,9 @@ struct source_class {
     /* Optional: takes new values of the live parameters. It may block. */
     void (*adjust)(struct source *source, const void *params);
 
-    /* Never blocks. The frame is lent until release(); frames go back in the order that they came.
-     */
+    /* Never blocks. The frame is lent until release(); frames go back in any order. */
     enum source_result (*acquire)(struct source *source, struct frame *frame, struct error *error);
-    void (*release)(struct source *source, const struct frame *frame); /* optional */
+    void (*release)(struct source *source, const struct frame *frame);
 };
 
 extern const struct source_class v4l2_source, file_source, pattern_source, push_source;

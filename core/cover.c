@@ -13,7 +13,7 @@ struct cell_bounds {
 static struct cover_grid grid_for(const struct image_shape *shape)
 {
     uint32_t shift = 4;
-    while (MAX(shape->width, shape->height) >> shift > 64)
+    while (MAX(shape->width, shape->height) >> shift > COVER_MOST_CELLS)
         shift++;
     return (struct cover_grid){shift, MAX(shape->width >> shift, 1),
                                MAX(shape->height >> shift, 1)};

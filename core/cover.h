@@ -9,6 +9,8 @@
 #include "core/bitmask.h"
 #include "core/image.h"
 
+#define COVER_MOST_CELLS 64 /* along a side */
+
 /* Pixelated areas show the means of square cells. The last column and row of cells take in the
  * frame's remainder, so that no cell is small enough to give a pixel away. */
 struct cover_grid {

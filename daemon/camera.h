@@ -24,6 +24,7 @@ struct camera {
     _Atomic uint64_t turns; /* of the thread's loop; none may hold the frame lock for long */
     struct {
         uint64_t turns;
+        int64_t left_running_ns;
         int64_t stuck_ms;
     } watched; /* the watchdog's alone */
 

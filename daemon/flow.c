@@ -1,223 +1,209 @@
 #include "daemon/flow.h"
 
-#include "core/clock.h"
+#include <math.h>
+#include <string.h>
 
-enum start_result {
-    JOB_STARTED,
-    JOB_SKIPPED,
-    JOB_MUST_WAIT
-};
+#include "core/clock.h"
+#include "daemon/job.h"
+
+/* A job that runs aside is looked at after an eighth of its age, within these bounds. */
+#define LEAST_LOOK_US 100
+#define MOST_LOOK_US 5000
+
+/* After each start, this many of the pipelines before it are looked at, so that their frames do
+ * not wait for every other's mask. */
+#define RECENT_PIPELINES 4
 
 static struct held_frame *held_at(struct flow *flow, uint64_t sequence)
 {
-    return &flow->held[sequence % MAX_BUFFERS];
-}
-
-/* The stream that is `steps` round the ring from the oldest job's. */
-static unsigned stream_after(const struct flow *flow, unsigned steps)
-{
-    unsigned stream = flow->first_flight + steps;
-    return stream < flow->lineup->streams ? stream : stream - flow->lineup->streams;
+    struct held_frame *held = flow->held;
+    while (held->sequence != sequence)
+        held++;
+    return held;
 }
 
 bool flow_is_full(const struct flow *flow)
 {
-    return flow->next - flow->oldest >= flow->source->capacity;
+    return flow->held_count >= flow->source->capacity;
 }
 
 bool flow_is_empty(const struct flow *flow)
 {
-    return flow->next == flow->oldest;
+    return flow->held_count == 0;
 }
 
 enum source_result flow_take(struct flow *flow, struct error *error)
 {
-    struct held_frame *held = held_at(flow, flow->next);
-    *held = (struct held_frame){0};
+    struct held_frame *held = &flow->held[flow->held_count];
+    *held = (struct held_frame){flow->next};
     enum source_result result = flow->source->class->acquire(flow->source, &held->frame, error);
     if (result == SOURCE_FRAME) {
         held->dequeued_us = clock_us();
+        flow->held_count++;
         flow->next++;
     }
     return result;
 }
 
-static void give_back_frames(struct flow *flow)
+/* The oldest frame that some pipeline has yet to deal with. */
+static uint64_t first_needed(const struct flow *flow)
 {
     uint64_t needed = flow->next;
     for (size_t index = 0; index < flow->lineup->count; index++)
         needed = MIN(needed, pipeline_track(lineup_pipeline(flow->lineup, index))->next_sequence);
-    for (; flow->oldest < needed && held_at(flow, flow->oldest)->jobs == 0; flow->oldest++)
-        if (flow->source->class->release)
-            flow->source->class->release(flow->source, &held_at(flow, flow->oldest)->frame);
+    return needed;
 }
 
-static void describe_frame(struct flow *flow, const struct flight *flight)
+static void give_back_frames(struct flow *flow)
 {
-    const struct held_frame *held = held_at(flow, flight->sequence);
-    const struct plan *plan = pipeline_plan(flight->pipeline);
-    *flight->slot.header = (struct ring_slot){
-        .sequence = flight->sequence,
-        .generation = flow->generation,
-        .driver_sequence = held->frame.driver_sequence,
-        .tag = held->frame.tag,
-        .timestamp_us = held->frame.timestamp_us,
-        .clock = held->frame.clock,
-        .dequeued_us = held->dequeued_us,
-        .coverage = flight->coverage,
-        .fps = flow->source->fps,
-        .map_scale = {plan->map_scale[0], plan->map_scale[1]},
-        .map_offset = {plan->map_offset[0], plan->map_offset[1]},
-    };
+    uint64_t needed = first_needed(flow);
+    struct held_frame *kept = flow->held;
+    for (struct held_frame *held = kept; held < flow->held + flow->held_count; held++) {
+        if (held->sequence < needed && held->jobs == 0)
+            flow->source->class->release(flow->source, &held->frame);
+        else
+            memmove(kept++, held, sizeof *held);
+    }
+    flow->held_count = (unsigned)(kept - flow->held);
 }
 
-bool flow_finish_job(struct flow *flow)
+static void publish_oldest(struct flow *flow, struct pipeline *pipeline)
 {
-    if (flow->flight_count == 0)
+    job_finish(flow, pipeline, held_at(flow, oldest_flight(pipeline)->sequence));
+}
+
+static bool publish_what_is_done(struct flow *flow, struct pipeline *pipeline)
+{
+    bool published = false;
+    for (const struct flight *flight = NULL; (flight = oldest_flight(pipeline)) &&
+                                             flow->engine->is_done(flight->job.queue, flight->job.stream);
+         published = true)
+        publish_oldest(flow, pipeline);
+    return published;
+}
+
+bool flow_finish_job(struct flow *flow, int64_t *deadline_us)
+{
+    struct pipeline *first = NULL;
+    int64_t left_running_ns = 0;
+    for (size_t index = 0; index < flow->lineup->count; index++) {
+        struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
+        const struct flight *flight = oldest_flight(pipeline);
+        if (!flight)
+            continue;
+        if (flight->job.runs_aside &&
+            !flow->engine->has_ended(flight->job.queue, flight->job.stream)) {
+            int64_t age_us = (clock_ns() - flight->masked_ns) / 1000;
+            *deadline_us =
+                MIN(*deadline_us, clock_us() + MIN(MAX(age_us / 8, LEAST_LOOK_US), MOST_LOOK_US));
+            if (left_running_ns == 0 || flight->masked_ns < left_running_ns)
+                left_running_ns = flight->masked_ns;
+        } else if (!first || flight->started_ns < oldest_flight(first)->started_ns) {
+            first = pipeline;
+        }
+    }
+    flow->left_running_ns = left_running_ns;
+    if (!first)
         return false;
-    struct flight *flight = &flow->flights[flow->first_flight];
-    struct pipeline *pipeline = flight->pipeline;
-    struct record *record = &pipeline_track(pipeline)->record;
-    struct held_frame *held = held_at(flow, flight->sequence);
-    struct bus_bytes bus;
-    struct error error;
-    describe_frame(flow, flight);
-    if (!runner_collect(shared_object(pipeline->runner), &flight->job, &flight->slot.results, &bus,
-                        &error))
-        observer_fail(flow->observer, &error);
-    int64_t done_ns = clock_ns();
-    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->output.shape);
-
-    int64_t published_us = flight->slot.header->published_us;
-    struct frame_times times = {
-        .at_us = published_us,
-        .mask_us = (float)(flight->masked_ns - flight->started_ns) / 1000,
-        .engine_us = (float)(done_ns - flight->masked_ns) / 1000,
-        .latency_us = (float)(published_us - held->dequeued_us),
-    };
-    record_frame(record, times, flight->coverage, bus);
-    observer_report(flow->observer, record, "pipeline", pipeline->name, STATE_STREAMING,
-                    flight->readiness.supply == MASK_READY ? "" : flight->readiness.why.message);
-    flow->observer->frame(flow->observer->context,
-                          &(struct published){pipeline->name, &pipeline->output, &flight->slot});
-
-    held->jobs--;
-    flow->first_flight = stream_after(flow, 1);
-    flow->flight_count--;
+    publish_oldest(flow, first);
     give_back_frames(flow);
     return true;
 }
 
 void flow_finish_all_jobs(struct flow *flow)
 {
-    while (flow_finish_job(flow))
-        continue;
+    if (flow_is_empty(flow))
+        return;
+    for (size_t index = 0; index < flow->lineup->count; index++)
+        while (oldest_flight(lineup_pipeline(flow->lineup, index)))
+            publish_oldest(flow, lineup_pipeline(flow->lineup, index));
+    flow->left_running_ns = 0;
+    give_back_frames(flow);
 }
 
-static void launch(struct flow *flow, struct flight *flight, unsigned stream,
-                   const struct mask_input *input)
+/* In a batch, the file's own time. Another clock than the host's may stand still. */
+static int64_t time_of(const struct flow *flow, const struct held_frame *held)
 {
-    struct pipeline *pipeline = flight->pipeline;
-    struct slot_view *slot = &flight->slot;
-    struct cover *cover = shared_object(flow->lineup->cover);
-    flight->started_ns = clock_ns();
-    if (cover && flow->measured != input->sequence + 1) {
-        cover_measure(cover, input->image.layout, input->image.pixels);
-        flow->measured = input->sequence + 1;
+    return flow->is_batch || held->frame.clock == CLOCK_OF_HOST ? held->frame.timestamp_us
+                                                                : held->dequeued_us;
+}
+
+/* How far a frame may be from when it was due, and still keep the ceiling's rhythm. */
+static int64_t leeway_us(const struct flow *flow, const struct pipeline *pipeline)
+{
+    return llround(1e6 / fmax(flow->source->fps, pipeline->most_fps));
+}
+
+static bool is_due(const struct flow *flow, const struct pipeline *pipeline,
+                   const struct held_frame *held)
+{
+    return pipeline->most_fps == 0 ||
+           time_of(flow, held) + leeway_us(flow, pipeline) / 4 >= pipeline_track(pipeline)->due_us;
+}
+
+static void note_taken(const struct flow *flow, const struct pipeline *pipeline,
+                       const struct held_frame *held)
+{
+    struct track *track = pipeline_track(pipeline);
+    if (pipeline->most_fps == 0)
+        return;
+    if (track->due_us < time_of(flow, held) - leeway_us(flow, pipeline) || track->due_us == 0)
+        track->due_us = time_of(flow, held);
+    track->due_us += llround(1e6 / pipeline->most_fps);
+}
+
+/* A slow pipeline gives up its oldest frames before the camera runs out of buffers. */
+static bool shed_frames(struct flow *flow, const struct pipeline *pipeline)
+{
+    struct track *track = pipeline_track(pipeline);
+    const struct source *source = flow->source;
+    const struct flight *flight = oldest_flight(pipeline);
+    bool sheds = flight && flight->job.runs_aside && (!source->waits || source->drops_when_full) &&
+                 flow->held_count + 1 >= source->capacity && track->next_sequence + 1 < flow->next;
+    if (sheds) {
+        record_late(&track->record);
+        note_taken(flow, pipeline, held_at(flow, track->next_sequence));
     }
-
-    struct runner *runner = shared_object(pipeline->runner);
-    flight->job = (struct runner_job){
-        .queue = shared_object(flow->lineup->queue),
-        .stream = stream,
-        .input = input->frame->memory.device,
-        .slot = {slot->index, slot->mask, slot->device_mask, slot->device_pixels},
-        .mask_version = mask_chain_version(pipeline->mask),
-    };
-    struct traced_mask canvas = runner_canvas(runner, &flight->job);
-    if (canvas.mask.words && !mask_chain_run(pipeline->mask, input, &canvas.mask, canvas.outline))
-        outline_trace(canvas.outline, &canvas.mask);
-    flight->masked_ns = clock_ns();
-    struct error error;
-    if (!runner_submit(runner, &flight->job, &flight->coverage, &error))
-        observer_fail(flow->observer, &error);
+    return sheds;
 }
 
-/* Tries the pipeline's next frame on the next stream, which must be free. */
-static enum start_result start_job(struct flow *flow, struct pipeline *pipeline, bool can_wait,
-                                   int64_t *deadline_us)
+/* Returns whether the pipeline has dealt with its next frame. */
+static bool offer_frame(struct flow *flow, struct pipeline *pipeline, bool needs_buffer,
+                        int64_t *deadline_us)
 {
-    if (!pipeline->runner)
-        return JOB_SKIPPED;
-    if (!runner_is_free(shared_object(pipeline->runner)))
-        return JOB_MUST_WAIT;
     struct track *track = pipeline_track(pipeline);
     struct held_frame *held = held_at(flow, track->next_sequence);
-    unsigned stream = stream_after(flow, flow->flight_count);
-    struct flight *flight = &flow->flights[stream];
-    struct mask_input input = {
-        .image = {&pipeline->input, held->frame.memory.host, pipeline->cover},
-        .frame = &held->frame,
-        .sequence = track->next_sequence,
-        .dequeued_us = held->dequeued_us,
-        .fps = flow->source->fps,
-        .can_wait = can_wait,
-        .results = &flight->slot.results,
+    if (!pipeline->runner || !is_due(flow, pipeline, held) || shed_frames(flow, pipeline))
+        return true;
+    bool is_quick = track->least_us > 0 && track->least_us < SLOW_JOB_US;
+    struct job_request request = {
+        pipeline,
+        held,
+        .can_wait = !flow->is_batch && !needs_buffer,
+        .runs_aside = !is_quick && flow->lineup->count > 1 && !flow->is_batch,
+        .deadline_us = deadline_us,
     };
-    mask_chain_check(pipeline->mask, &input, &flight->readiness);
-    if (flight->readiness.supply == MASK_AWAITED) {
-        *deadline_us = MIN(*deadline_us, flight->readiness.deadline_us);
-        return JOB_MUST_WAIT;
-    }
-    if (flight->readiness.supply == MASK_MISSING) {
-        /* Its earlier frames are published first, or they would hide the news. */
-        if (flow->flight_count > 0)
-            return JOB_MUST_WAIT;
-        record_missing_mask(&track->record, false);
-        observer_report(flow->observer, &track->record, "pipeline", pipeline->name, STATE_WAITING,
-                        flight->readiness.why.message);
-        return JOB_SKIPPED;
-    }
-    /* A job in flight may free a slot, which is better than breaking a reader's hold. */
-    if (!ring_claim(shared_object(pipeline->ring), flow->flight_count == 0, &flight->slot))
-        return JOB_MUST_WAIT;
-    if (flight->readiness.supply == MASK_STAND_IN)
-        record_missing_mask(&track->record, true);
-    flight->pipeline = pipeline;
-    flight->sequence = track->next_sequence;
-    launch(flow, flight, stream, &input);
-    held->jobs++;
-    flow->flight_count++;
-    return JOB_STARTED;
-}
-
-static bool publish_what_is_done(struct flow *flow)
-{
-    bool published = false;
-    while (flow->flight_count > 0 &&
-           flow->engine->is_done(shared_object(flow->lineup->queue), flow->first_flight))
-        published = flow_finish_job(flow);
-    return published;
+    if (job_start(flow, request) == JOB_MUST_WAIT)
+        return false;
+    note_taken(flow, pipeline, held);
+    return true;
 }
 
 bool flow_advance(struct flow *flow, bool needs_buffer, int64_t *deadline_us)
 {
-    bool advanced = publish_what_is_done(flow);
-    uint64_t oldest = flow->oldest;
-    needs_buffer = needs_buffer && flow_is_full(flow);
+    bool advanced = false;
+    uint64_t needed = needs_buffer && flow_is_full(flow) ? first_needed(flow) : UINT64_MAX;
     for (size_t index = 0; index < flow->lineup->count; index++) {
         struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
         struct track *track = pipeline_track(pipeline);
-        if (track->next_sequence == flow->next)
-            continue;
-        if (flow->flight_count == flow->lineup->streams)
-            advanced = flow_finish_job(flow);
-        bool can_wait = !flow->is_batch && !(needs_buffer && track->next_sequence == oldest);
-        if (start_job(flow, pipeline, can_wait, deadline_us) == JOB_MUST_WAIT)
+        advanced |= publish_what_is_done(flow, pipeline);
+        if (track->next_sequence == flow->next ||
+            !offer_frame(flow, pipeline, track->next_sequence == needed, deadline_us))
             continue;
         track->next_sequence++;
         advanced = true;
-        publish_what_is_done(flow);
+        for (size_t earlier = index - MIN(index, RECENT_PIPELINES); earlier <= index; earlier++)
+            publish_what_is_done(flow, lineup_pipeline(flow->lineup, earlier));
     }
     give_back_frames(flow);
     return advanced;
@@ -231,18 +217,24 @@ void flow_abandon(struct flow *flow)
         for (; track->next_sequence < flow->next; track->next_sequence++)
             record_missing_mask(&track->record, false);
     }
-    flow->oldest = flow->next;
+    flow->held_count = 0;
 }
 
 void flow_set_lineup(struct flow *flow, struct lineup *lineup)
 {
     flow->lineup = lineup;
-    flow->first_flight = 0;
     flow->measured = 0;
     for (size_t index = 0; index < lineup->count; index++) {
-        struct track *track = pipeline_track(lineup_pipeline(lineup, index));
+        const struct pipeline *pipeline = lineup_pipeline(lineup, index);
+        struct track *track = pipeline_track(pipeline);
         if (!track->has_started)
             track->next_sequence = flow->next;
         track->has_started = true;
+        track->flights.first = 0;
+        /* A pipeline that has just been built may be nothing like the last of its name. */
+        if (pipeline->generation == 0) {
+            track->least_us = 0;
+            track->due_us = 0;
+        }
     }
 }

@@ -1,28 +1,18 @@
-/* The frame path of one camera: mask, submit, publish, give back. It allocates nothing and copies
- * no pixel. Whoever holds the camera's frame lock may use it.
+/* The frame path of one camera: which frames it holds, and which job comes next. It allocates
+ * nothing and copies no pixel. Whoever holds the camera's frame lock may use it.
  *
- * Each pipeline works through the held frames at its own pace, so one that waits for a client's
- * mask delays no other. Jobs go round the ring of streams, and are published in that order. */
+ * Each pipeline works through the held frames at its own pace, so one that is slow, or waits for a
+ * client's mask, delays no other. */
 #pragma once
 
 #include "daemon/lineup.h"
 #include "daemon/observer.h"
 
 struct held_frame {
+    uint64_t sequence;
     struct frame frame;
     int64_t dequeued_us;
     unsigned jobs; /* in flight */
-};
-
-struct flight {
-    struct pipeline *pipeline;
-    uint64_t sequence;
-    struct slot_view slot;
-    struct runner_job job;
-    double coverage;
-    int64_t started_ns;
-    int64_t masked_ns;
-    struct mask_readiness readiness;
 };
 
 struct flow {
@@ -33,14 +23,13 @@ struct flow {
     struct lineup *lineup;
     _Atomic uint64_t generation;
 
-    uint64_t oldest; /* the frames held are the sequences [oldest, next) */
-    uint64_t next;
+    uint64_t next;     /* the sequence of the next frame to come */
     uint64_t measured; /* 1 + the frame that the cover's colours are from, or 0 */
-    struct held_frame held[MAX_BUFFERS];
+    unsigned held_count;
+    struct held_frame held[MAX_BUFFERS]; /* the oldest first */
 
-    unsigned first_flight;
-    unsigned flight_count;
-    struct flight flights[MAX_STREAMS]; /* by stream */
+    /* For the watchdog: when the oldest job that is not being waited for began, or 0. */
+    _Atomic int64_t left_running_ns;
 };
 
 bool flow_is_full(const struct flow *flow);
@@ -54,8 +43,9 @@ enum source_result flow_take(struct flow *flow, struct error *error);
  * Returns whether anything happened. */
 bool flow_advance(struct flow *flow, bool needs_buffer, int64_t *deadline_us);
 
-/* Waits for the oldest job and publishes it; false if there is none. */
-bool flow_finish_job(struct flow *flow);
+/* Waits for the oldest job that holds up no other by that, and publishes it. Otherwise it returns
+ * false, and lowers *deadline_us to when the rest are to be looked at again. */
+bool flow_finish_job(struct flow *flow, int64_t *deadline_us);
 void flow_finish_all_jobs(struct flow *flow);
 
 /* Before the source is closed: finishes the jobs, and gives up the frames that still wait. */

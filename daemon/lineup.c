@@ -35,19 +35,11 @@ static bool build_cover(struct lineup *lineup, const struct lineup_request *requ
     return lineup->cover || fail_within(error, "privacy");
 }
 
-static bool build_queue(struct lineup *lineup, const struct lineup_request *request,
-                        struct error *error)
+static bool select_gpu(const struct lineup_request *request, struct error *error)
 {
     const struct engine *engine = request->engine;
-    const struct lineup *previous = request->previous;
-    if (!engine)
-        return true;
-    if (previous && previous->queue && previous->streams == lineup->streams)
-        lineup->queue = shared_keep(previous->queue);
-    else
-        lineup->queue =
-            share(engine->queue_create(lineup->streams, error), engine->queue_destroy, error);
-    return lineup->queue != NULL;
+    return !engine || !engine->select || engine->select(request->camera.own->gpu, error) ||
+           fail_within(error, "gpu");
 }
 
 static struct shared *build_pipeline(const struct lineup *lineup,
@@ -61,6 +53,8 @@ static struct shared *build_pipeline(const struct lineup *lineup,
         .layout = lineup->fault.code ? &unknown : &lineup->layout,
         .cover = shared_object(lineup->cover),
         .engine = request->engine,
+        .gpu = request->camera.own->gpu,
+        .streams = (unsigned)request->camera.streams,
         .board = request->board,
         .tolerates_faults = request->tolerates_faults,
         .needs_new_ring =
@@ -89,9 +83,8 @@ struct lineup *lineup_create(const struct lineup_request *request, struct error 
     if (!lineup)
         return NULL;
     lineup->layout = *request->layout;
-    lineup->streams = (unsigned)request->camera.streams;
     lineup->bytes = footprint_bytes(lineup_footprint(&request->camera, request->layout));
-    bool good = (build_cover(lineup, request, error) && build_queue(lineup, request, error)) ||
+    bool good = (build_cover(lineup, request, error) && select_gpu(request, error)) ||
                 fail_in_camera(&request->camera, error);
     if (!good && request->tolerates_faults) {
         lineup->fault = *error;
@@ -114,7 +107,6 @@ void lineup_destroy(struct lineup *lineup)
         return;
     for (size_t index = 0; index < lineup->count; index++)
         shared_release(lineup->pipelines[index]);
-    shared_release(lineup->queue);
     shared_release(lineup->cover);
     free(lineup);
 }

@@ -8,8 +8,6 @@ struct lineup {
     struct image_layout layout; /* its format is NULL while the camera's mode is unknown */
     struct error fault;         /* if its code is not 0, nothing runs */
     struct shared *cover;
-    struct shared *queue;
-    unsigned streams;
     size_t bytes; /* its footprint */
     size_t count;
     struct shared *pipelines[]; /* in the order of their names */

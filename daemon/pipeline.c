@@ -8,9 +8,11 @@ static void release_parts(struct pipeline *pipeline)
 {
     mask_chain_destroy(pipeline->mask);
     shared_release(pipeline->runner);
+    shared_release(pipeline->queue);
     shared_release(pipeline->ring);
     pipeline->mask = NULL;
     pipeline->runner = NULL;
+    pipeline->queue = NULL;
     pipeline->ring = NULL;
 }
 
@@ -41,13 +43,13 @@ static bool sees_same_picture(const struct pipeline_request *request)
 
 static bool has_same_input(const struct pipeline_request *request)
 {
-    return sees_same_picture(request) &&
+    return sees_same_picture(request) && request->previous->gpu == request->gpu &&
            image_layout_equal(&request->previous->input, request->layout);
 }
 
 bool pipeline_is_unchanged(const struct pipeline_request *request)
 {
-    return has_same_input(request) && params_equal(pipeline_family.common, request->item->common,
+    return has_same_input(request) && request->previous->streams == request->streams && params_equal(pipeline_family.common, request->item->common,
                                                    request->previous_item->common);
 }
 
@@ -135,6 +137,22 @@ static bool build_output(struct pipeline *pipeline, const struct pipeline_reques
     return pipeline->ring != NULL;
 }
 
+static bool build_queue(struct pipeline *pipeline, const struct pipeline_request *request,
+                        struct error *error)
+{
+    const struct engine *engine = request->engine;
+    const struct pipeline *previous = request->previous;
+    if (!engine)
+        return true;
+    if (previous && previous->queue && previous->streams == pipeline->streams &&
+        previous->gpu == pipeline->gpu)
+        pipeline->queue = shared_keep(previous->queue);
+    else
+        pipeline->queue =
+            share(engine->queue_create(pipeline->streams, error), engine->queue_destroy, error);
+    return pipeline->queue != NULL;
+}
+
 static bool build(struct pipeline *pipeline, const struct pipeline_request *request,
                   struct error *error)
 {
@@ -144,7 +162,7 @@ static bool build(struct pipeline *pipeline, const struct pipeline_request *requ
                fail_within(error, "mask");
     pipeline->input = *request->layout;
     pipeline->cover = request->cover;
-    return build_mask(pipeline, request, error) && build_output(pipeline, request, error);
+    return build_mask(pipeline, request, error) && build_queue(pipeline, request, error) && build_output(pipeline, request, error);
 }
 
 static struct shared *start_track(struct error *error)
@@ -161,6 +179,9 @@ struct pipeline *pipeline_create(const struct pipeline_request *request, struct 
     if (!pipeline)
         return NULL;
     text_copy(pipeline->name, sizeof pipeline->name, request->item->key);
+    pipeline->most_fps = ((const struct pipeline_settings *)request->item->common)->fps;
+    pipeline->gpu = request->gpu;
+    pipeline->streams = request->streams;
     pipeline->track =
         request->previous ? shared_keep(request->previous->track) : start_track(error);
     if (pipeline->track && build(pipeline, request, error))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/mask/chain.h"
+#include "daemon/flight.h"
 #include "daemon/record.h"
 #include "daemon/settings.h"
 #include "daemon/shared.h"
@@ -14,6 +15,9 @@ struct track {
     struct record record;
     uint64_t next_sequence; /* the first frame that it has not dealt with */
     bool has_started;
+    int64_t due_us;  /* of its next frame, under its ceiling */
+    double least_us; /* that its recent jobs took; 0 before the first */
+    struct flights flights;
 };
 
 struct pipeline {
@@ -21,6 +25,9 @@ struct pipeline {
     struct error fault; /* why it cannot run; its code is 0 if it can */
     struct shared *track;
     uint64_t generation; /* when it or its camera last changed; under the view lock */
+    double most_fps;     /* 0 for no ceiling */
+    int gpu;
+    unsigned streams;
 
     /* These are empty while the camera's layout is unknown, or there is a fault. */
     struct image_layout input;
@@ -29,6 +36,7 @@ struct pipeline {
     struct mask_chain *mask;
     struct shared *ring;
     struct shared *runner;
+    struct shared *queue;
 };
 
 struct pipeline_request {
@@ -36,6 +44,8 @@ struct pipeline_request {
     const struct image_layout *layout;
     const struct cover *cover;
     const struct engine *engine; /* NULL only checks, and makes no ring or runner */
+    int gpu;
+    unsigned streams;
     struct board *board;
     bool tolerates_faults; /* keep a failure as the pipeline's fault, instead of failing */
     bool needs_new_ring;   /* since someone who has the old one mapped may no longer read it */

@@ -74,6 +74,13 @@ void record_missing_mask(struct record *record, bool has_stand_in)
     pthread_mutex_unlock(&record->lock);
 }
 
+void record_late(struct record *record)
+{
+    pthread_mutex_lock(&record->lock);
+    record->data.late++;
+    pthread_mutex_unlock(&record->lock);
+}
+
 enum state record_state(struct record *record)
 {
     pthread_mutex_lock(&record->lock);

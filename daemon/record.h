@@ -30,6 +30,7 @@ struct record_data {
     double since;      /* Unix time */
     uint64_t frames;
     uint64_t without_mask; /* frames not published */
+    uint64_t late; /* frames given up by a pipeline that was still busy */
     uint64_t stand_ins;    /* frames published with `missing` in a mask's place */
     double coverage;
     struct bus_bytes bus;
@@ -62,6 +63,7 @@ bool record_may_log(struct record *record);
 void record_frame(struct record *record, struct frame_times times, double coverage,
                   struct bus_bytes bus);
 void record_missing_mask(struct record *record, bool has_stand_in);
+void record_late(struct record *record);
 
 enum state record_state(struct record *record);
 void record_read(struct record *record, struct record_data *data);

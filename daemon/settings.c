@@ -13,11 +13,13 @@
 
 #define REQUEST(field) offsetof(struct camera_settings, request.field)
 
-/* `privacy` comes first, so that the rest is a table of what the source depends on. */
+/* `privacy` and `gpu` come first, so that the rest is a table of what the source depends on. */
 static const struct param camera_params[] = {
     {"privacy", PARAM_MAP, offsetof(struct camera_settings, privacy),
      "Named shapes that are hidden before anything sees the frame", 0, 256,
      .family = &privacy_family},
+    {"gpu", PARAM_INTEGER, offsetof(struct camera_settings, gpu),
+     "Which GPU runs its pipelines, as CUDA counts them. The CPU engine ignores it", 0, MAX_GPUS - 1},
     {"width", PARAM_INTEGER, REQUEST(width), "In pixels", 1, IMAGE_MAX_SIDE,
      .unset = "the source's"},
     {"height", PARAM_INTEGER, REQUEST(height), "In pixels", 1, IMAGE_MAX_SIDE,
@@ -57,6 +59,9 @@ static const struct param pipeline_params[] = {
      .choices = outside_names},
     {"slots", PARAM_INTEGER, offsetof(struct pipeline_settings, slots), "Frames in its shared ring",
      2, RING_MAX_SLOTS, .preset = 8},
+    {"fps", PARAM_NUMBER, offsetof(struct pipeline_settings, fps),
+     "The most frames a second that it takes; the rest cost it nothing", 0.001, 1e6,
+     .unset = "every frame"},
     {NULL},
 };
 
@@ -68,7 +73,7 @@ const struct family pipeline_family = {
 
 static const struct param gpu_params[] = {
     {"streams", PARAM_INTEGER, offsetof(struct settings, streams),
-     "CUDA streams in each camera's ring: the most jobs that it has in flight", 1, MAX_STREAMS,
+     "CUDA streams in each pipeline's ring: the most jobs that it has in flight", 1, MAX_STREAMS,
      .preset = 4},
     {NULL},
 };
@@ -200,7 +205,7 @@ struct camera_view settings_camera(const struct settings *settings, const char *
 bool same_source(const struct camera_view *first, const struct camera_view *second)
 {
     return first->item && second->item && item_same_fixed_params(first->item, second->item) &&
-           params_equal(camera_params + 1, first->own, second->own);
+           params_equal(camera_params + 2, first->own, second->own);
 }
 
 bool same_privacy(const struct camera_view *first, const struct camera_view *second)
@@ -212,6 +217,6 @@ bool same_privacy(const struct camera_view *first, const struct camera_view *sec
 bool same_camera(const struct camera_view *first, const struct camera_view *second)
 {
     return same_source(first, second) && item_same_params(first->item, second->item) &&
-           same_privacy(first, second) && first->streams == second->streams &&
+           same_privacy(first, second) && first->streams == second->streams && first->own->gpu == second->own->gpu &&
            items_equal(&pipeline_family, first->pipelines, second->pipelines);
 }

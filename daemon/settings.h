@@ -12,6 +12,7 @@
 struct camera_settings {
     struct source_request request;
     struct items privacy;
+    int gpu;
 };
 
 struct pipeline_settings {
@@ -20,6 +21,7 @@ struct pipeline_settings {
     struct items ops;
     int outside;
     int slots;
+    double fps; /* 0 for no ceiling */
 };
 
 struct settings {

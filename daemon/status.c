@@ -128,7 +128,9 @@ static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, con
     if (access_shows_camera(rights, camera))
         cJSON_AddStringToObject(entry, "camera", camera);
     json_add_u64(entry, "published", record.frames);
-    json_add_u64(cJSON_AddObjectToObject(entry, "dropped"), "no_mask", record.without_mask);
+    cJSON *dropped = cJSON_AddObjectToObject(entry, "dropped");
+    json_add_u64(dropped, "no_mask", record.without_mask);
+    json_add_u64(dropped, "late", record.late);
     json_add_u64(entry, "stand_in_masks", record.stand_ins);
     add_decimal(entry, "coverage", record.coverage, 6);
     if (pipeline->ring)

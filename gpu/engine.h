@@ -10,13 +10,14 @@
 #include "gpu/plan.h"
 
 #define MAX_STREAMS 16
+#define MAX_GPUS 64
 
 /* One frame through one program. Addresses are the `device` ones of their mappings, and the
  * memory stays untouched until wait() returns. */
 struct job {
     const uint8_t *input;
     const uint8_t *mask;           /* the output's: a bitmask, in whole chroma groups */
-    const struct outline *outline; /* the mask's; read only during submit() */
+    const struct outline *outline; /* the mask's */
     uint64_t mask_version; /* equal versions are equal masks, and are fetched once; 0 is unique */
     uint8_t *output;
 
@@ -25,6 +26,9 @@ struct job {
     uint32_t slot;
 
     struct bitmask host_mask; /* for a graph: `mask`, as the host sees it */
+
+    bool is_slow;    /* other jobs go before it on a GPU */
+    bool runs_aside; /* submit() must not do the work itself; no other may be in the queue */
 };
 
 struct bus_bytes {
@@ -34,7 +38,8 @@ struct bus_bytes {
 
 struct program_options {
     uint32_t slots;
-    bool without_prefetch;             /* for the benchmark */
+    bool without_prefetch; /* for the benchmark */
+    bool without_avx512; /* for tests */
     struct workspace *workspace;       /* for `staged`: its tasks, which are ready at submit() */
     const struct patchwork *patchwork; /* for `patched` */
 };
@@ -55,6 +60,9 @@ struct engine {
     /* Once, before all else. Names the hardware in `description`. */
     bool (*start)(char *description, size_t size, struct error *error);
 
+    /* Optional: the GPU on which this thread's next queues and programs are created. */
+    bool (*select)(int gpu, struct error *error);
+
     /* A ring of streams. Each carries one job at a time. */
     void *(*queue_create)(unsigned streams, struct error *error);
     void (*queue_destroy)(void *queue);
@@ -66,8 +74,9 @@ struct engine {
 
     bool (*wait)(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error);
 
-    /* Whether wait() would return at once. */
+    /* Whether wait() would return at once. The first is quick, but never finds a failure. */
     bool (*is_done)(void *queue, unsigned stream);
+    bool (*has_ended)(void *queue, unsigned stream);
 
     /* Optional, after some other call has failed: fails if the engine is beyond use. Any thread. */
     bool (*check)(struct error *error);

@@ -7,10 +7,14 @@
 #include <sys/socket.h>
 
 #include "core/clock.h"
+#include "core/errand.h"
 #include "core/text.h"
 
 /* How often a claim gives way to a reader that has just taken the same slot. */
 #define CLAIM_ATTEMPTS 4
+
+/* Waking a reader takes several microseconds. More than this many are left to another thread. */
+#define MOST_READERS_WOKEN_HERE 2
 
 #define NOT_HELD UINT32_MAX
 
@@ -37,9 +41,12 @@ struct ring {
     struct slot_parts parts;
     uint64_t claimed_slots; /* a bit each */
 
-    pthread_mutex_t lock; /* over the readers */
+    /* The readers change under both locks, taken in this order. The herald has only the first. */
+    pthread_mutex_t wake_lock;
+    pthread_mutex_t lock;
     struct reader *readers;
     size_t reader_count;
+    struct errand *herald; /* once there have been many readers */
 };
 
 static struct slot_parts slot_parts(const struct ring_shape *shape)
@@ -67,6 +74,7 @@ struct ring *ring_create(const struct ring_shape *shape, const struct allocator 
         free(ring);
         return NULL;
     }
+    pthread_mutex_init(&ring->wake_lock, NULL);
     pthread_mutex_init(&ring->lock, NULL);
     ring->layout = shape->layout;
     ring->parts = slot_parts(shape);
@@ -90,17 +98,30 @@ static void destroy_readers(struct reader *reader)
     }
 }
 
+static void lock_for_change(struct ring *ring)
+{
+    pthread_mutex_lock(&ring->wake_lock);
+    pthread_mutex_lock(&ring->lock);
+}
+
+static void unlock_after_change(struct ring *ring)
+{
+    pthread_mutex_unlock(&ring->lock);
+    pthread_mutex_unlock(&ring->wake_lock);
+}
+
 void ring_end(struct ring *ring)
 {
-    pthread_mutex_lock(&ring->lock);
+    lock_for_change(ring);
     for (struct reader *reader = ring->readers; reader; reader = reader->next)
         close_fd(&reader->wake_fd);
-    pthread_mutex_unlock(&ring->lock);
+    unlock_after_change(ring);
     shared_memory_retire(&ring->memory);
 }
 
 void ring_destroy(struct ring *ring)
 {
+    errand_destroy(ring->herald);
     destroy_readers(ring->readers);
     shared_memory_finish(&ring->memory);
     free(ring);
@@ -243,6 +264,21 @@ static void describe_layout(const struct ring *ring, const struct image_shape *s
     header->results_offset = ring->parts.results;
 }
 
+/* By a socket, since a reader could make a shared eventfd block. If it is full, it is readable. */
+static void wake_readers(const struct ring *ring)
+{
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
+        send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void run_herald(void *own)
+{
+    struct ring *ring = own;
+    pthread_mutex_lock(&ring->wake_lock);
+    wake_readers(ring);
+    pthread_mutex_unlock(&ring->wake_lock);
+}
+
 void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape)
 {
     describe_layout(ring, shape, slot->header);
@@ -254,10 +290,11 @@ void ring_publish(struct ring *ring, const struct slot_view *slot, const struct 
     atomic_store(&ring->header->newest, stamp);
     ring->claimed_slots &= ~((uint64_t)1 << slot->index);
 
-    /* A socket, since a reader could make a shared eventfd block. If it is full, it is readable. */
     pthread_mutex_lock(&ring->lock);
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
-        send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (ring->reader_count > MOST_READERS_WOKEN_HERE)
+        errand_request(ring->herald);
+    else
+        wake_readers(ring);
     pthread_mutex_unlock(&ring->lock);
 }
 
@@ -302,6 +339,9 @@ bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reade
     if (ring_count_readers(ring) == RING_MAX_READERS)
         return fail(error, EBUSY, "the pipeline has %d readers, which is the limit",
                     RING_MAX_READERS);
+    if (!ring->herald && ring_count_readers(ring) >= MOST_READERS_WOKEN_HERE &&
+        !(ring->herald = errand_create("herald", run_herald, ring, error)))
+        return false;
     struct reader *reader = allocate(1, sizeof *reader, error);
     if (!reader)
         return false;
@@ -310,18 +350,18 @@ bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reade
         destroy_readers(reader);
         return false;
     }
-    pthread_mutex_lock(&ring->lock);
+    lock_for_change(ring);
     reader->next = ring->readers;
     ring->readers = reader;
     ring->reader_count++;
-    pthread_mutex_unlock(&ring->lock);
+    unlock_after_change(ring);
     return true;
 }
 
 void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders)
 {
     struct reader *removed = NULL;
-    pthread_mutex_lock(&ring->lock);
+    lock_for_change(ring);
     for (struct reader **link = &ring->readers; *link;) {
         struct reader *reader = *link;
         if (reader->client != client || (spares_holders && held_slots(ring, reader))) {
@@ -333,7 +373,7 @@ void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders
         removed = reader;
         ring->reader_count--;
     }
-    pthread_mutex_unlock(&ring->lock);
+    unlock_after_change(ring);
     destroy_readers(removed);
 }
 

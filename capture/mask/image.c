@@ -1,10 +1,9 @@
-#include <fcntl.h>
 #include <png.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "capture/mask/scale.h"
 #include "capture/mask/step.h"
+#include "core/folders.h"
 
 static const struct param params[] = {
     {"file", PARAM_PATH, 0, "A PNG, read when the step is added", .required = true},
@@ -40,19 +39,17 @@ static bool decode(png_image *png, struct bitmask *mask, struct error *error)
 static bool draw(const void *own, struct bitmask *mask, struct error *error)
 {
     const char *path = *(const char *const *)own;
-    struct stat status;
-    if (stat(path, &status) < 0) {
-        error_set_errno(error, "cannot open %s", path);
+    FILE *file = folders_open(path, NULL, error);
+    if (!file) {
         error->code = EINVAL;
         return fail_within(error, "file");
     }
-    if (!S_ISREG(status.st_mode))
-        return fail_at(error, "file", "%s is not a regular file", path);
     png_image png = {.version = PNG_IMAGE_VERSION};
-    if (!png_image_begin_read_from_file(&png, path))
-        return fail_at(error, "file", "cannot read %s as a PNG: %s", path, png.message);
-    bool good = decode(&png, mask, error);
+    bool good = png_image_begin_read_from_stdio(&png, file)
+                    ? decode(&png, mask, error)
+                    : fail(error, EINVAL, "cannot read %s as a PNG: %s", path, png.message);
     png_image_free(&png);
+    fclose(file);
     return good || fail_within(error, "file");
 }
 

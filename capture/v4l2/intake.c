@@ -1,6 +1,7 @@
 /* The frame path of a V4L2 camera: every buffer is distrusted until it has been checked. */
 #include "capture/v4l2/camera.h"
 #include "core/clock.h"
+#include "core/wait.h"
 
 /* Cameras may begin with a few bad frames; this many for each buffer is the path's fault. */
 #define BAD_ROUNDS 3
@@ -105,6 +106,17 @@ static enum frame_clock clock_of(const struct filled_buffer *filled)
     return is_monotonic ? CLOCK_OF_HOST : CLOCK_OF_SOURCE;
 }
 
+/* A driver with no buffer left would drop the newest frames, so the oldest are dropped first. */
+static bool is_overtaken(const struct device_camera *camera, const struct frame *frame)
+{
+    const struct source *source = &camera->source;
+    struct pollfd later = {source->fd, POLLIN, 0};
+    double frames_old = (double)(clock_us() - frame->timestamp_us) * source->fps / 1e6;
+    return frame->clock == CLOCK_OF_HOST && !camera->is_on_trial && source->timeout_ms > 0 &&
+           frames_old > source->capacity && wait_for_fds(&later, 1, 0) > 0 &&
+           later.revents == POLLIN;
+}
+
 enum source_result intake_acquire(struct source *source, struct frame *frame, struct error *error)
 {
     struct device_camera *camera = (struct device_camera *)source;
@@ -124,6 +136,8 @@ enum source_result intake_acquire(struct source *source, struct frame *frame, st
     frame->timestamp_us = filled.timestamp_us;
     frame->clock = clock_of(&filled);
     enum drop_cause fault = find_fault(&camera->grant, &filled);
+    if (fault == DROP_CAUSES && is_overtaken(camera, frame))
+        fault = DROP_LATE;
     if (fault != DROP_CAUSES)
         return drop(camera, frame, fault, error);
     if (camera->is_on_trial) {

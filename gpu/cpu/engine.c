@@ -1,7 +1,18 @@
 #include <stdlib.h>
+#include <string.h>
 
+#include "core/errand.h"
 #include "core/text.h"
 #include "gpu/cpu/programs.h"
+
+struct queue {
+    struct errand *worker;
+    struct cpu_job aside;
+
+    /* The camera's thread goes on to measure later frames, so that job has its own colours. */
+    struct cover cover;
+    struct color colors[COVER_MOST_CELLS * COVER_MOST_CELLS];
+};
 
 static bool start(char *description, size_t size, struct error *error)
 {
@@ -10,26 +21,58 @@ static bool start(char *description, size_t size, struct error *error)
     return true;
 }
 
+static void run_aside(void *own)
+{
+    struct queue *queue = own;
+    queue->aside.run(&queue->aside);
+}
+
 static void *queue_create(unsigned streams, struct error *error)
 {
     (void)streams;
-    return allocate(1, 1, error);
+    struct queue *queue = allocate(1, sizeof *queue, error);
+    if (!queue || (queue->worker = errand_create("worker", run_aside, queue, error)))
+        return queue;
+    free(queue);
+    return NULL;
+}
+
+static void queue_destroy(void *own)
+{
+    errand_destroy(((struct queue *)own)->worker);
+    free(own);
+}
+
+void cpu_queue_run(void *own_queue, struct cpu_job own)
+{
+    struct queue *queue = own_queue;
+    if (!own.job.runs_aside) {
+        own.run(&own);
+        return;
+    }
+    if (own.cover && own.cover->colors) {
+        size_t cells = (size_t)own.cover->grid.columns * own.cover->grid.rows;
+        queue->cover = *own.cover;
+        queue->cover.colors = memcpy(queue->colors, own.cover->colors, cells * sizeof(struct color));
+        own.cover = &queue->cover;
+    }
+    queue->aside = own;
+    errand_request(queue->worker);
 }
 
 static bool wait(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error)
 {
-    (void)queue;
     (void)stream;
     (void)error;
+    errand_wait(((struct queue *)queue)->worker);
     *bytes = (struct bus_bytes){0};
     return true;
 }
 
 static bool is_done(void *queue, unsigned stream)
 {
-    (void)queue;
     (void)stream;
-    return true;
+    return errand_is_done(((struct queue *)queue)->worker);
 }
 
 const struct engine cpu_engine = {
@@ -37,7 +80,7 @@ const struct engine cpu_engine = {
     .allocator = &host_allocator,
     .start = start,
     .queue_create = queue_create,
-    .queue_destroy = free,
+    .queue_destroy = queue_destroy,
     .point = &cpu_point_program,
     .staged = &cpu_staged_program,
     .tiling = &(struct tiling){.tile_columns = WIDEST_TILE,
@@ -45,4 +88,5 @@ const struct engine cpu_engine = {
                                .is_sequential = true},
     .wait = wait,
     .is_done = is_done,
+    .has_ended = is_done,
 };

@@ -11,6 +11,7 @@
 
 struct program {
     struct plan plan;
+    const struct cover *cover; /* the current job's */
     struct span_step *steps;               /* MAX_OPS at most for each strip */
     const struct avx512_functions *avx512; /* NULL unless they can run the pass */
     struct byte_tables *tables;            /* for those: by strip */
@@ -131,7 +132,7 @@ static void *program_create(const struct plan *plan, struct program_options opti
     if (!program)
         return NULL;
     program->plan = *plan;
-    if (plan->point.sample == SAMPLE_U8 && !options.without_prefetch)
+    if (plan->point.sample == SAMPLE_U8 && !options.without_avx512)
         program->avx512 = avx512_functions();
     program->scratch = allocate(plan->output.plane[0].stride, 1, error);
     if (program->scratch &&
@@ -202,7 +203,7 @@ static struct row locate_row(struct program *program, const struct job *job, uin
     uint32_t index = strip->first_row + band * strip->row_step;
     size_t offset = image_row_offset(&plan->output, strip->plane, index);
     size_t unit_bytes = (size_t)strip->unit.unit_samples * plan->point.sample;
-    struct covered_image image = {&plan->input, job->input, plan->cover};
+    struct covered_image image = {&plan->input, job->input, program->cover};
     struct row row = {
         .frame = {.outside = program->black[strip->plane],
                   .output = job->output + offset,
@@ -244,13 +245,11 @@ static void run_band(struct program *program, const struct job *job, uint32_t ba
     }
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
-                   struct error *error)
+static void run_job(const struct cpu_job *own)
 {
-    (void)queue;
-    (void)stream;
-    (void)error;
-    struct program *program = own;
+    const struct job *job = &own->job;
+    struct program *program = own->program;
+    program->cover = own->cover;
     const struct point_pass *pass = &program->plan.point;
     const struct image_shape *shape = &program->plan.output.shape;
     struct bitmask mask = bitmask_view((void *)job->mask, shape->width, shape->height);
@@ -260,6 +259,14 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     stale_cells_advance(&program->cells, job->slot, job->mask_version);
     for (uint32_t band = 0; band < pass->bands; band++)
         run_band(program, job, band, bitmask_row(&mask, band * pass->band_height));
+}
+
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
+                   struct error *error)
+{
+    (void)stream;
+    (void)error;
+    cpu_queue_run(queue, (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan.cover});
     return true;
 }
 

@@ -20,6 +20,7 @@ struct program {
     uint8_t *block;
     uint8_t *scratch;
     uint8_t *covered_row;
+    const struct cover *cover; /* the current job's */
     uint64_t frames;
     bool reads_in_place[MAX_PLANES]; /* the plane is an image as it lies, and is not fetched */
     const struct avx512_functions *avx512; /* NULL if they are not to be used */
@@ -110,7 +111,7 @@ static void *create(const struct plan *plan, struct program_options options, str
     }
     program->covered_row = next;
     schedule_bind(workspace->schedule, graph, addresses, program->stages);
-    program->avx512 = options.without_prefetch ? NULL : avx512_functions();
+    program->avx512 = options.without_avx512 ? NULL : avx512_functions();
     choose_functions(program);
     return program;
 }
@@ -138,7 +139,7 @@ static void point_at_frame(struct program *program, const uint8_t *input)
 static void fetch(const struct program *program, const struct work *work)
 {
     unsigned plane = work->stage->args.plane.plane;
-    struct covered_image image = {&program->plan->input, work->frame->input, program->plan->cover};
+    struct covered_image image = {&program->plan->input, work->frame->input, program->cover};
     for (int y = work->top; !program->reads_in_place[plane] && y < work->bottom; y++) {
         const uint8_t *packed =
             cover_row(&image, plane, (uint32_t)y, program->covered_row) + tile_first_byte(work);
@@ -179,13 +180,11 @@ static void run_task(const struct program *program, const struct stage_frame *fr
     }
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
-                   struct error *error)
+static void run_job(const struct cpu_job *own)
 {
-    (void)queue;
-    (void)stream;
-    (void)error;
-    struct program *program = own;
+    const struct job *job = &own->job;
+    struct program *program = own->program;
+    program->cover = own->cover;
     const struct worklist *list = &program->workspace->list;
     struct stage_frame frame = {job->input, job->output, program->workspace->levels->earlier.host,
                                 job->mask, program->frames++};
@@ -194,6 +193,14 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     lookahead_start(&ahead, list, program->stages, &frame);
     for (size_t index = 0; index < list->count; index++)
         run_task(program, &frame, &list->tasks[index], &ahead);
+}
+
+static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
+                   struct error *error)
+{
+    (void)stream;
+    (void)error;
+    cpu_queue_run(queue, (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan->cover});
     return true;
 }
 

@@ -19,7 +19,12 @@ struct queue {
     struct lane lanes[MAX_STREAMS];
     struct mapping reports;
     unsigned long long *tallies;
+    int gpu;
+    int high_priority;
 };
+
+/* As this thread last told the runtime. */
+static _Thread_local int current_gpu;
 
 static _Atomic long free_spinners;
 
@@ -53,6 +58,8 @@ static void *queue_create(unsigned streams, struct error *error)
     struct queue *queue = allocate(1, sizeof *queue, error);
     if (!queue)
         return NULL;
+    queue->gpu = current_gpu;
+    cudaDeviceGetStreamPriorityRange(NULL, &queue->high_priority);
     queue->tallies = device_filled(streams * sizeof *queue->tallies, 0, error);
     bool good = queue->tallies &&
                 cuda_allocator.allocate(&queue->reports, (size_t)streams * REPORT_SPACING, error);
@@ -69,9 +76,14 @@ static void *queue_create(unsigned streams, struct error *error)
     return NULL;
 }
 
-struct lane *queue_begin(void *queue, unsigned stream)
+struct lane *queue_begin(void *own, unsigned stream, bool is_slow)
 {
-    struct lane *lane = &((struct queue *)queue)->lanes[stream];
+    struct queue *queue = own;
+    struct lane *lane = &queue->lanes[stream];
+    /* After a failure here, the launch fails too. */
+    if (current_gpu != queue->gpu && cudaSetDevice(queue->gpu) == cudaSuccess)
+        current_gpu = queue->gpu;
+    lane->priority = is_slow ? 0 : queue->high_priority;
     lane->known_bytes = (struct bus_bytes){0};
     atomic_store(lane->report, 0);
     return lane;
@@ -81,6 +93,13 @@ static bool is_done(void *own, unsigned stream)
 {
     struct queue *queue = own;
     return atomic_load_explicit(queue->lanes[stream].report, memory_order_acquire) != 0;
+}
+
+static bool has_ended(void *own, unsigned stream)
+{
+    struct queue *queue = own;
+    return is_done(queue, stream) ||
+           cudaStreamQuery(queue->lanes[stream].stream) != cudaErrorNotReady;
 }
 
 static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct error *error)
@@ -123,19 +142,41 @@ static bool warm_kernels(struct error *error)
     return good;
 }
 
+static bool examine(int gpu, struct cudaDeviceProp *device, struct error *error)
+{
+    return cuda_check(cudaGetDeviceProperties(device, gpu), "find a GPU", error) &&
+           ((device->canMapHostMemory && device->hostRegisterSupported) ||
+            fail(error, ENOTSUP, "the GPU, %s, cannot map shared host memory", device->name));
+}
+
+static bool select_gpu(int gpu, struct error *error)
+{
+    static _Atomic bool is_warm[MAX_GPUS];
+    int count = 0;
+    struct cudaDeviceProp device;
+    if (!cuda_check(cudaGetDeviceCount(&count), "find a GPU", error))
+        return false;
+    if (gpu >= count)
+        return fail(error, EINVAL, "there is no GPU %d; this host has %d, counted from 0", gpu, count);
+    if (!cuda_check(cudaSetDevice(gpu), "use a GPU", error))
+        return false;
+    current_gpu = gpu;
+    if (!is_warm[gpu])
+        is_warm[gpu] = examine(gpu, &device, error) && warm_kernels(error);
+    return is_warm[gpu];
+}
+
 static bool start(char *description, size_t size, struct error *error)
 {
     int driver = 0;
     if (cudaDriverGetVersion(&driver) == cudaSuccess && driver == 0)
         return fail(error, ENODEV, "there is no GPU: no NVIDIA driver is installed");
     struct cudaDeviceProp device;
-    if (!cuda_check(cudaGetDeviceProperties(&device, 0), "find a GPU", error))
+    if (!examine(0, &device, error))
         return false;
-    if (!device.canMapHostMemory || !device.hostRegisterSupported)
-        return fail(error, ENOTSUP, "the GPU, %s, cannot map shared host memory", device.name);
     snprintf(description, size, "%s", device.name);
     free_spinners = 1 + sysconf(_SC_NPROCESSORS_ONLN) / CORES_A_SPINNER;
-    return warm_kernels(error);
+    return select_gpu(0, error);
 }
 
 static const struct tiling tiling = {
@@ -145,6 +186,7 @@ const struct engine cuda_engine = {
     .name = "cuda",
     .allocator = &cuda_allocator,
     .start = start,
+    .select = select_gpu,
     .queue_create = queue_create,
     .queue_destroy = queue_destroy,
     .point = &cuda_point_program,
@@ -153,5 +195,6 @@ const struct engine cuda_engine = {
     .tiling = &tiling,
     .wait = wait,
     .is_done = is_done,
+    .has_ended = has_ended,
     .check = check,
 };

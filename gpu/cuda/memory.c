@@ -1,5 +1,7 @@
 #include "gpu/cuda/memory.h"
 
+#include "core/headroom.h"
+
 bool cuda_check(cudaError_t status, const char *action, struct error *error)
 {
     if (status == cudaSuccess)
@@ -34,7 +36,7 @@ static bool pinned_allocate(struct mapping *mapping, size_t size, struct error *
     /* Never write-combined: masks read these pages on the host. */
     const unsigned flags = cudaHostAllocMapped | cudaHostAllocPortable;
     *mapping = (struct mapping){.size = round_to_pages(size)};
-    if (check_sized(cudaHostAlloc((void **)&mapping->host, mapping->size, flags),
+    if (memory_has_room(size, error) && check_sized(cudaHostAlloc((void **)&mapping->host, mapping->size, flags),
                     "allocate pinned memory", mapping->size, error) &&
         find_on_device(mapping, error))
         return true;

@@ -1,5 +1,6 @@
 #define IMAGES_ARE_SHARED
 
+#include "gpu/cuda/launch.h"
 #include "gpu/cuda/patched_phases.h"
 #include "gpu/stages/all.h"
 
@@ -50,11 +51,9 @@ __launch_bounds__(PATCH_WARPS * 32,
     patcher_report(&self);
 }
 
-cudaError_t patched_launch_start(const patched_launch *launch, cudaStream_t stream)
+cudaError_t patched_launch_start(const patched_launch *launch, cudaStream_t stream, int priority)
 {
-    void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel((const void *)patched_kernel, launch->blocks, PATCH_WARPS * 32,
-                            arguments, launch->layout.bytes, stream);
+    return launch_kernel((const void *)patched_kernel, {launch->blocks, PATCH_WARPS * 32, launch->layout.bytes}, launch, stream, priority);
 }
 
 cudaError_t patched_launch_prepare(void)

@@ -106,7 +106,7 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
 {
     struct program *program = own;
     struct patched_launch *launch = &program->launch;
-    struct lane *lane = queue_begin(queue, stream);
+    struct lane *lane = queue_begin(queue, stream, job->is_slow);
     launch->frame.input = job->input;
     launch->frame.output = job->output;
     launch->mask_is_far = job->mask_version == 0;
@@ -118,19 +118,19 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     if (status == cudaSuccess)
         status = place_patches(program, job, lane);
     if (status == cudaSuccess)
-        status = patched_launch_start(launch, lane->stream);
+        status = patched_launch_start(launch, lane->stream, lane->priority);
     launch->fetched_before += launch->patch_count;
     return cuda_check(status, "start a kernel", error);
 }
 
 bool patched_program_warm(void *queue, struct error *error)
 {
-    struct lane *lane = queue_begin(queue, 0);
+    struct lane *lane = queue_begin(queue, 0, false);
     struct patched_launch empty = {
         .blocks = 1, .tally = lane->tally, .report = lane->device_report};
     struct bus_bytes bytes;
     return cuda_check(patched_launch_prepare(), "load a kernel", error) &&
-           cuda_check(patched_launch_start(&empty, lane->stream), "start a kernel", error) &&
+           cuda_check(patched_launch_start(&empty, lane->stream, 0), "start a kernel", error) &&
            cuda_engine.wait(queue, 0, &bytes, error);
 }
 

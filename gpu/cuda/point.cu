@@ -1,3 +1,4 @@
+#include "gpu/cuda/launch.h"
 #include "gpu/cuda/point_phases.h"
 
 template <sample_type Type, bool Prefetches>
@@ -27,10 +28,9 @@ template <bool Prefetches> static const void *kernel_for(sample_type type)
     return (const void *)point_kernel<SAMPLE_F32, Prefetches>;
 }
 
-cudaError_t point_launch_start(const point_launch *launch, cudaStream_t stream)
+cudaError_t point_launch_start(const point_launch *launch, cudaStream_t stream, int priority)
 {
     const void *kernel = launch->prefetches ? kernel_for<true>(launch->pass.sample)
                                             : kernel_for<false>(launch->pass.sample);
-    void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel(kernel, launch->blocks, POINT_THREADS, arguments, 0, stream);
+    return launch_kernel(kernel, {launch->blocks, POINT_THREADS, 0}, launch, stream, priority);
 }

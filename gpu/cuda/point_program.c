@@ -107,7 +107,7 @@ static bool submit(void *queue, unsigned stream, void *own_program, const struct
                    struct error *error)
 {
     struct program *program = own_program;
-    struct lane *lane = queue_begin(queue, stream);
+    struct lane *lane = queue_begin(queue, stream, job->is_slow);
     struct point_launch *launch = &program->launch;
     launch->input = job->input;
     launch->output = job->output;
@@ -120,7 +120,7 @@ static bool submit(void *queue, unsigned stream, void *own_program, const struct
     if (status == cudaSuccess && program->last_job)
         status = cudaStreamWaitEvent(lane->stream, program->last_job, 0);
     if (status == cudaSuccess)
-        status = point_launch_start(launch, lane->stream);
+        status = point_launch_start(launch, lane->stream, lane->priority);
     if (status == cudaSuccess && program->last_job)
         status = cudaEventRecord(program->last_job, lane->stream);
     return cuda_check(status, "start a kernel", error);

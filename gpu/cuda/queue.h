@@ -9,6 +9,7 @@
 
 struct lane {
     cudaStream_t stream;
+    int priority; /* of its job */
     cudaEvent_t done;
     _Atomic unsigned long long *report; /* 0 until the job is complete; see report.h */
     unsigned long long *device_report;
@@ -17,7 +18,7 @@ struct lane {
 };
 
 /* Readies a stream's lane for a job. */
-struct lane *queue_begin(void *queue, unsigned stream);
+struct lane *queue_begin(void *queue, unsigned stream, bool is_slow);
 
 extern const struct program_class cuda_point_program;
 extern const struct program_class cuda_staged_program;

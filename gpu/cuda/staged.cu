@@ -1,3 +1,4 @@
+#include "gpu/cuda/launch.h"
 #include "gpu/cuda/staged_phases.h"
 #include "gpu/stages/all.h"
 
@@ -71,9 +72,7 @@ __launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __grid_constant__ st
         job_finish(&launch);
 }
 
-cudaError_t staged_launch_start(const staged_launch *launch, cudaStream_t stream)
+cudaError_t staged_launch_start(const staged_launch *launch, cudaStream_t stream, int priority)
 {
-    void *arguments[] = {(void *)launch};
-    return cudaLaunchKernel((const void *)staged_kernel, max(launch->task_count, 1u), CREW_THREADS,
-                            arguments, launch->scratch_bytes, stream);
+    return launch_kernel((const void *)staged_kernel, {max(launch->task_count, 1u), CREW_THREADS, launch->scratch_bytes}, launch, stream, priority);
 }

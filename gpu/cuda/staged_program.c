@@ -128,7 +128,7 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
 {
     struct program *program = own;
     struct staged_launch *launch = &program->launch;
-    struct lane *lane = queue_begin(queue, stream);
+    struct lane *lane = queue_begin(queue, stream, job->is_slow);
     launch->frame.input = job->input;
     launch->frame.output = job->output;
     launch->report = lane->device_report;
@@ -140,21 +140,21 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
     if (status == cudaSuccess)
         status = place_list(program, lane);
     if (status == cudaSuccess)
-        status = staged_launch_start(launch, lane->stream);
+        status = staged_launch_start(launch, lane->stream, lane->priority);
     launch->frame.number += status == cudaSuccess;
     return cuda_check(status, "start a kernel", error);
 }
 
 bool staged_program_warm(void *queue, struct error *error)
 {
-    struct lane *lane = queue_begin(queue, 0);
+    struct lane *lane = queue_begin(queue, 0, false);
     struct staged_launch empty = {.report = lane->device_report,
                                   .counters =
                                       device_filled(sizeof(struct staged_counters), 0, error)};
     empty.next_counters = empty.counters;
     struct bus_bytes bytes;
     bool good = empty.counters &&
-                cuda_check(staged_launch_start(&empty, lane->stream), "start a kernel", error) &&
+                cuda_check(staged_launch_start(&empty, lane->stream, 0), "start a kernel", error) &&
                 cuda_engine.wait(queue, 0, &bytes, error);
     cudaFree(empty.counters);
     return good;

@@ -26,10 +26,21 @@ void bench_report(struct outcome outcome);
 /* For a case that is not a time: a JSON object with "case", and "met" if it has a target. */
 void bench_report_json(const cJSON *line);
 
+/* The same from a list that ends with a NULL key. `met` is negative if it has no target. */
+struct figure {
+    const char *key;
+    double value;
+};
+
+void bench_report_figures(const char *name, int met, const struct figure *figures);
+
 void bench_skip(const char *name, const char *reason);
 
 /* Ends the run: a wrong output or a failed call makes every figure worthless. */
 _Noreturn void bench_fail(const char *format, ...) PRINTF_LIKE(1);
+
+/* Zeroed; ends the run if there is no memory. */
+void *bench_allocate(size_t count, size_t size);
 
 /* Sorts the values. */
 double bench_median(double *values, size_t count);
@@ -52,3 +63,4 @@ void run_service_cases(void);
 void run_client_cases(void);
 void run_web_cases(void);
 void run_scale_cases(void);
+void run_fan_out_case(void);

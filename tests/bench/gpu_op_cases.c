@@ -229,16 +229,6 @@ static double free_device_mb(void)
     return (double)free_bytes / 1e6;
 }
 
-static void report_memory(const char *name, double device_mb, double most_mb)
-{
-    cJSON *line = cJSON_CreateObject();
-    cJSON_AddStringToObject(line, "case", name);
-    cJSON_AddNumberToObject(line, "device_mb", round(device_mb));
-    cJSON_AddBoolToObject(line, "met", device_mb <= most_mb);
-    bench_report_json(line);
-    cJSON_Delete(line);
-}
-
 static void run_case(const struct gpu_case *one, const struct engine *gpu)
 {
     struct bench_frames made;
@@ -264,8 +254,10 @@ static void run_case(const struct gpu_case *one, const struct engine *gpu)
                                       peer_us, one->targets[variant],
                                       link_floor_us(coverage * (double)made.layout.size,
                                                     coverage * (double)rig.plan->output.size)});
+        double device_mb = free_before_mb - free_device_mb();
         if (one->most_device_mb > 0)
-            report_memory(name, free_before_mb - free_device_mb(), one->most_device_mb);
+            bench_report_figures(name, device_mb <= one->most_device_mb,
+                                 (struct figure[]){{"device_mb", device_mb}, {NULL}});
         op_rig_finish(&rig);
     }
     release_frames(&made, gpu);

@@ -44,6 +44,18 @@ static void add_rounded(cJSON *line, const char *key, double value)
         cJSON_AddNullToObject(line, key);
 }
 
+void bench_report_figures(const char *name, int met, const struct figure *figures)
+{
+    cJSON *line = cJSON_CreateObject();
+    cJSON_AddStringToObject(line, "case", name);
+    for (; figures->key; figures++)
+        cJSON_AddNumberToObject(line, figures->key, round(figures->value * 100) / 100);
+    if (met >= 0)
+        cJSON_AddBoolToObject(line, "met", met);
+    bench_report_json(line);
+    cJSON_Delete(line);
+}
+
 static void print_row(const struct outcome *outcome, double ratio, bool met)
 {
     printf("%-28s %9.1f us  %6.2fx", outcome->name, outcome->frisket_us, ratio);
@@ -114,6 +126,15 @@ static int compare_doubles(const void *first, const void *second)
            (*(const double *)first < *(const double *)second);
 }
 
+void *bench_allocate(size_t count, size_t size)
+{
+    struct error error;
+    void *memory = allocate(count, size, &error);
+    if (!memory)
+        bench_fail("%s", error.message);
+    return memory;
+}
+
 double bench_median(double *values, size_t count)
 {
     qsort(values, count, sizeof *values, compare_doubles);
@@ -171,5 +192,6 @@ int main(int argc, char **argv)
     run_client_cases();
     run_web_cases();
     run_scale_cases();
+    run_fan_out_case();
     return missed_a_target;
 }

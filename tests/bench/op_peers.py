@@ -89,6 +89,26 @@ def blobs(reel: Reel) -> Filter:
     return run
 
 
+def motion_blur(reel: Reel) -> Filter:
+    """The least that would do: a difference from one background, grown by 8, and a 5x5 box."""
+    luma, background, mask = reel.plane(), reel.plane(), reel.plane()
+    blurred = np.empty((reel.height, reel.width, 2), np.uint8)
+    square = np.ones((17, 17), np.uint8)
+
+    def run(frame: Array, out: Array) -> Array:
+        cv2.cvtColor(frame, cv2.COLOR_YUV2GRAY_YUY2, luma)
+        if out is None:
+            np.copyto(background, luma)
+            out = np.empty_like(blurred)
+        cv2.threshold(cv2.absdiff(luma, background, mask), 25, 255, cv2.THRESH_BINARY, mask)
+        cv2.dilate(mask, square, mask)
+        cv2.blur(frame, (5, 5), blurred, borderType=EDGE)
+        out.fill(0)
+        return cv2.copyTo(blurred, mask, out)
+
+    return run
+
+
 def filter_for(case: str, reel: Reel) -> Filter:
     kind, _, radius = case.rpartition("-")
     if radius.isdigit():
@@ -120,6 +140,7 @@ def filter_for(case: str, reel: Reel) -> Filter:
         "rgb-to-gray": lambda frame, out: cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY, out),
         "fold": lambda frame, out: cv2.reduce(frame, 0, cv2.REDUCE_SUM, out),
         "blobs": blobs(reel),
+        "motion-blur": motion_blur(reel),
     }
     return filters[case]
 

@@ -1,10 +1,12 @@
 /* The copy-everything pipeline, and the link's own rates. */
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "core/clock.h"
 #include "gpu/cuda/memory.h"
 #include "tests/bench/contender.h"
+#include "tests/bench/fleet.h"
 #include "tests/bench/peer_kernels.h"
 
 struct copy_lane {
@@ -33,27 +35,51 @@ static void pin(struct mapping *mapping, size_t size)
         bench_fail("%s", error.message);
 }
 
-static void copy_begin(struct contender *contender, size_t step)
+static void lane_init(struct copy_lane *lane, const struct workload *workload)
 {
-    const struct workload *workload = contender->workload;
+    check(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking));
+    check(cudaMalloc(&lane->input, workload->layout.size));
+    check(cudaMalloc(&lane->mask, workload->byte_masks[0].size));
+    check(cudaMalloc(&lane->output, workload->layout.size));
+    pin(&lane->result, workload->layout.size);
+}
+
+static void lane_finish(struct copy_lane *lane)
+{
+    check(cudaStreamDestroy(lane->stream));
+    check(cudaFree(lane->input));
+    check(cudaFree(lane->mask));
+    check(cudaFree(lane->output));
+    cuda_allocator.release(&lane->result);
+}
+
+static void lane_begin(struct copy_lane *lane, const struct workload *workload,
+                       const uint8_t *frame, const uint8_t *mask)
+{
     const struct plane_layout *plane = &workload->layout.plane[0];
-    struct copy_lane *lane = &((struct copy_run *)contender)->lanes[step % CONTENDER_STREAMS];
     size_t pixels = (size_t)workload->layout.shape.width * workload->layout.shape.height;
     size_t bytes = (size_t)plane->row_bytes * plane->rows;
-    const uint8_t *frame = workload->frames[workload_frame(step)].host;
     if (plane->stride == plane->row_bytes)
         check(cudaMemcpyAsync(lane->input, frame, bytes, cudaMemcpyHostToDevice, lane->stream));
     else
         check(cudaMemcpy2DAsync(lane->input, plane->row_bytes, frame, plane->stride,
                                 plane->row_bytes, plane->rows, cudaMemcpyHostToDevice,
                                 lane->stream));
-    check(cudaMemcpyAsync(lane->mask, workload->byte_masks[workload_mask(step)].host, pixels,
+    check(cudaMemcpyAsync(lane->mask, mask, pixels,
                           cudaMemcpyHostToDevice, lane->stream));
     bool is_float = workload->layout.shape.format->sample == SAMPLE_F32;
     check((is_float ? peer_start_f32 : peer_start_yuyv)(lane->input, lane->mask, lane->output,
                                                         pixels, lane->stream));
     check(cudaMemcpyAsync(lane->result.host, lane->output, bytes, cudaMemcpyDeviceToHost,
                           lane->stream));
+}
+
+static void copy_begin(struct contender *contender, size_t step)
+{
+    const struct workload *workload = contender->workload;
+    lane_begin(&((struct copy_run *)contender)->lanes[step % CONTENDER_STREAMS], workload,
+               workload->frames[workload_frame(step)].host,
+               workload->byte_masks[workload_mask(step)].host);
 }
 
 /* The runtime spins by default, as Frisket does. */
@@ -67,28 +93,16 @@ static const uint8_t *copy_end(struct contender *contender, size_t step)
 static void copy_destroy(struct contender *contender)
 {
     struct copy_run *run = (struct copy_run *)contender;
-    for (struct copy_lane *lane = run->lanes; lane < run->lanes + CONTENDER_STREAMS; lane++) {
-        check(cudaStreamDestroy(lane->stream));
-        check(cudaFree(lane->input));
-        check(cudaFree(lane->mask));
-        check(cudaFree(lane->output));
-        cuda_allocator.release(&lane->result);
-    }
+    for (struct copy_lane *lane = run->lanes; lane < run->lanes + CONTENDER_STREAMS; lane++)
+        lane_finish(lane);
     free(run);
 }
 
 struct contender *copy_contender(const struct workload *workload)
 {
-    struct copy_run *run = calloc(1, sizeof *run);
-    if (!run)
-        bench_fail("out of memory");
-    for (struct copy_lane *lane = run->lanes; lane < run->lanes + CONTENDER_STREAMS; lane++) {
-        check(cudaStreamCreateWithFlags(&lane->stream, cudaStreamNonBlocking));
-        check(cudaMalloc(&lane->input, workload->layout.size));
-        check(cudaMalloc(&lane->mask, workload->byte_masks[0].size));
-        check(cudaMalloc(&lane->output, workload->layout.size));
-        pin(&lane->result, workload->layout.size);
-    }
+    struct copy_run *run = bench_allocate(1, sizeof *run);
+    for (struct copy_lane *lane = run->lanes; lane < run->lanes + CONTENDER_STREAMS; lane++)
+        lane_init(lane, workload);
     run->contender = (struct contender){
         .name = "copy-everything",
         .workload = workload,
@@ -98,6 +112,73 @@ struct contender *copy_contender(const struct workload *workload)
         .output_stride = workload->layout.plane[0].row_bytes,
     };
     return &run->contender;
+}
+
+struct copy_camera {
+    struct copy_lane lane;
+    cudaEvent_t done;
+    struct mapping buffers; /* each a frame and its mask */
+    size_t frames;
+};
+
+struct copy_cameras {
+    struct fleet fleet;
+    const struct workload *workload;
+    size_t buffer_bytes;
+    size_t count;
+    struct copy_camera at[FLEET_MOST_CAMERAS];
+};
+
+static void cameras_grow(struct fleet *fleet, size_t count)
+{
+    struct copy_cameras *cameras = (struct copy_cameras *)fleet;
+    const struct workload *workload = cameras->workload;
+    for (; cameras->count < count; cameras->count++) {
+        struct copy_camera *camera = &cameras->at[cameras->count];
+        lane_init(&camera->lane, workload);
+        /* So many threads cannot all spin. */
+        check(cudaEventCreateWithFlags(&camera->done, cudaEventBlockingSync | cudaEventDisableTiming));
+        pin(&camera->buffers, FLEET_BUFFERS * cameras->buffer_bytes);
+        for (size_t index = 0; index < FLEET_BUFFERS; index++) {
+            uint8_t *buffer = camera->buffers.host + index * cameras->buffer_bytes;
+            memcpy(mempcpy(buffer, workload->frames[index].host, workload->frames[index].size),
+                   workload->byte_masks[index].host, workload->byte_masks[index].size);
+        }
+    }
+}
+
+static bool cameras_give(struct fleet *fleet, size_t index, int64_t due_us)
+{
+    (void)due_us;
+    struct copy_cameras *cameras = (struct copy_cameras *)fleet;
+    struct copy_camera *camera = &cameras->at[index];
+    const uint8_t *buffer =
+        camera->buffers.host + camera->frames++ % FLEET_BUFFERS * cameras->buffer_bytes;
+    lane_begin(&camera->lane, cameras->workload, buffer, buffer + cameras->workload->frames[0].size);
+    check(cudaEventRecord(camera->done, camera->lane.stream));
+    check(cudaEventSynchronize(camera->done));
+    return true;
+}
+
+static void cameras_destroy(struct fleet *fleet)
+{
+    struct copy_cameras *cameras = (struct copy_cameras *)fleet;
+    for (struct copy_camera *camera = cameras->at; camera < cameras->at + cameras->count; camera++) {
+        lane_finish(&camera->lane);
+        check(cudaEventDestroy(camera->done));
+        cuda_allocator.release(&camera->buffers);
+    }
+    free(cameras);
+}
+
+struct fleet *copy_fleet(const struct workload *workload)
+{
+    struct copy_cameras *cameras = bench_allocate(1, sizeof *cameras);
+    cameras->workload = workload;
+    cameras->buffer_bytes = workload->frames[0].size + workload->byte_masks[0].size;
+    cameras->fleet = (struct fleet){"copy-everything", fleet_room((FLEET_BUFFERS + 1) * cameras->buffer_bytes),
+                                    cameras_grow, cameras_give, NULL, cameras_destroy};
+    return &cameras->fleet;
 }
 
 enum {

@@ -36,8 +36,11 @@ static void run_point(const void *argument)
     const struct point_launch *launch = argument;
     static struct point_block block;
     standin_check_address(launch->report, sizeof *launch->report);
-    if (launch->batches > 0)
+    standin_check_address(launch->tally, sizeof *launch->tally);
+    if (launch->batches > 0) {
         standin_check_address(launch->output, 1);
+        standin_check_address(launch->stale.flags, 1);
+    }
     for (uint32_t index = launch->blocks; index-- > 0;) {
         struct point_thread self = {.launch = launch, .block = &block, .batch = index};
         memset(&block, 0xa5, sizeof block);
@@ -51,8 +54,9 @@ static void run_point(const void *argument)
     }
 }
 
-cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream)
+cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream, int priority)
 {
+    (void)priority;
     return standin_launch(stream, run_point, launch, sizeof *launch);
 }
 
@@ -91,6 +95,7 @@ static void run_staged(const void *argument)
     size_t count = 0;
     bool is_last = launch->task_count == 0;
     standin_check_address(launch->report, sizeof *launch->report);
+    standin_check_address(launch->counters, sizeof *launch->counters);
     while (!is_last) {
         while (count < RESIDENT && launch->counters->taken < launch->task_count)
             held[count++] = launch->counters->taken++;
@@ -110,8 +115,9 @@ static void run_staged(const void *argument)
     job_finish(launch);
 }
 
-cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream)
+cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream, int priority)
 {
+    (void)priority;
     return standin_launch(stream, run_staged, launch, sizeof *launch);
 }
 
@@ -142,6 +148,7 @@ static void run_patched(const void *argument)
         patcher_begin(&self);
         for (uint32_t index = first; index < launch->patch_count; index += launch->blocks) {
             standin_check_address(&launch->patches[index], sizeof self.patch);
+            standin_check_address(launch->stages, sizeof *launch->stages);
             self.patch = launch->patches[index];
             patcher_plan(&self, index);
             patcher_fetch(&self);
@@ -159,7 +166,8 @@ cudaError_t patched_launch_prepare(void)
     return cudaSuccess;
 }
 
-cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream)
+cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream, int priority)
 {
+    (void)priority;
     return standin_launch(stream, run_patched, launch, sizeof *launch);
 }

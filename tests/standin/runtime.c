@@ -13,6 +13,11 @@ struct region {
     uint8_t *host; /* NULL for device memory */
     size_t size;
     bool is_alias; /* `device` is a second mapping of the same pages */
+    int gpu; /* of device memory */
+};
+
+struct CUstream_st {
+    int gpu;
 };
 
 /* Work that is not yet done, newest first. */
@@ -42,6 +47,8 @@ static struct region *regions;
 static struct work *pending;
 static uint64_t last_number;
 static cudaError_t sticky_error;
+static _Thread_local int current_gpu;
+static int running_gpu; /* of the work that is being done */
 
 static void *must(void *memory)
 {
@@ -72,6 +79,7 @@ static void run_until(cudaStream_t stream, uint64_t number)
         *oldest = work->older;
         if (work->awaited_stream)
             run_until(work->awaited_stream, work->awaited_number);
+        running_gpu = stream == cudaStreamPerThread ? -1 : stream->gpu;
         if (work->run && sticky_error == cudaSuccess)
             work->run(work->argument);
         free(work->argument);
@@ -119,6 +127,8 @@ static void hang(UNUSED const void *argument)
 cudaError_t standin_launch(cudaStream_t stream, void (*run)(const void *argument),
                            const void *argument, size_t size)
 {
+    if (stream != cudaStreamPerThread && stream->gpu != current_gpu)
+        return cudaErrorInvalidResourceHandle;
     if (must_fail("hang"))
         run = hang;
     return enqueue((struct work){.stream = stream, .run = must_fail("kernel") ? crash : run},
@@ -129,7 +139,8 @@ bool standin_check_address(const void *address, size_t size)
 {
     const uint8_t *start = address;
     for (const struct region *region = regions; region; region = region->next)
-        if (start >= region->device && start + size <= region->device + region->size)
+        if (start >= region->device && start + size <= region->device + region->size &&
+ (region->host || running_gpu < 0 || region->gpu == running_gpu))
             return region->host != NULL;
     fprintf(stderr, "the device cannot reach %zu bytes at %p\n", size, address);
     abort();
@@ -174,7 +185,7 @@ cudaError_t cudaMalloc(void **devPtr, size_t size)
     if (posix_memalign(devPtr, 256, size) != 0)
         return cudaErrorMemoryAllocation;
     memset(*devPtr, 0xa5, size);
-    add_region((struct region){.device = *devPtr, .size = size});
+    add_region((struct region){.device = *devPtr, .size = size, .gpu = current_gpu});
     return cudaSuccess;
 }
 
@@ -276,7 +287,8 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
 {
     (void)flags;
-    *pStream = must(malloc(1));
+    *pStream = must(malloc(sizeof **pStream));
+    (*pStream)->gpu = current_gpu;
     return cudaSuccess;
 }
 
@@ -291,6 +303,19 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
     (void)stream;
     return run_everything();
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream)
+{
+    bool hangs = false;
+    pthread_mutex_lock(&lock);
+    for (const struct work *work = pending; work; work = work->older)
+        hangs |= work->stream == stream && work->run == hang;
+    if (!hangs)
+        run_until(stream, last_number);
+    cudaError_t status = hangs ? cudaErrorNotReady : sticky_error;
+    pthread_mutex_unlock(&lock);
+    return status;
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
@@ -338,7 +363,29 @@ cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *prop, int device)
 {
     *prop = (struct cudaDeviceProp){
         .name = "a stand-in GPU", .canMapHostMemory = 1, .hostRegisterSupported = 1};
-    return device == 0 ? cudaSuccess : cudaErrorInvalidDevice;
+    return device < STANDIN_GPUS ? cudaSuccess : cudaErrorInvalidDevice;
+}
+
+cudaError_t cudaGetDeviceCount(int *count)
+{
+    *count = STANDIN_GPUS;
+    return cudaSuccess;
+}
+
+cudaError_t cudaSetDevice(int device)
+{
+    if (device >= STANDIN_GPUS)
+        return cudaErrorInvalidDevice;
+    current_gpu = device;
+    return cudaSuccess;
+}
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *leastPriority, int *greatestPriority)
+{
+    if (leastPriority)
+        *leastPriority = 0;
+    *greatestPriority = -1;
+    return cudaSuccess;
 }
 
 const char *cudaGetErrorString(cudaError_t error)

@@ -10,6 +10,9 @@
 
 #include "core/base.h"
 
+/* Neither can reach the other's memory. */
+#define STANDIN_GPUS 2
+
 /* Queues work on a stream. `argument` is copied. */
 cudaError_t standin_launch(cudaStream_t stream, void (*run)(const void *argument),
                            const void *argument, size_t size);
