@@ -5,13 +5,15 @@ import signal
 
 import numpy as np
 import pytest
-from selenium.webdriver import Keys
 
-from support.browser import Page
 from support.daemon import ROOT, push_camera, simple_config, wait_until
 from support.library import Writer
 from support.pictures import BARS, gray
 from support.web import web_starter
+
+# `make gpu-check` collects this file too, on hosts that have no browser.
+Keys = pytest.importorskip("selenium.webdriver").Keys
+Page = pytest.importorskip("support.browser").Page
 
 BARS_CAMERA = {"pattern": "bars", "width": 160, "height": 90, "fps": 20}
 LEFT_HALF = {"type": "rect", "width": 0.5, "height": 1}
