@@ -25,12 +25,12 @@ static __global__ void spin(void)
 }
 
 /* A struct lane, whose header is C alone, starts with its stream. */
-extern "C" cudaStream_t *__real_queue_begin(void *queue, unsigned stream);
+extern "C" cudaStream_t *__real_queue_begin(void *queue, unsigned stream, bool is_slow);
 
-extern "C" cudaStream_t *__wrap_queue_begin(void *queue, unsigned stream)
+extern "C" cudaStream_t *__wrap_queue_begin(void *queue, unsigned stream, bool is_slow)
 {
     static int jobs;
-    cudaStream_t *lane = __real_queue_begin(queue, stream);
+    cudaStream_t *lane = __real_queue_begin(queue, stream, is_slow);
     const char *fault = getenv("FAULT");
     if (++jobs != FAULTY_JOB || !fault)
         return lane;
