@@ -17,7 +17,7 @@ enum {
 
 struct racer {
     pthread_t thread;
-    struct ring_view *view;
+    struct ring_view view;
     enum frisket_mode mode;
     unsigned holds;
     uint64_t good;
@@ -56,7 +56,7 @@ static void *read_frames(void *own)
         bool was_done = writer_is_done;
         struct frisket_frame *frame = &frames[turn % racer->holds];
         finish_frame(racer, frame);
-        if (ring_view_take(racer->view, racer->mode, frame)) {
+        if (ring_view_take(&racer->view, racer->mode, frame)) {
             racer->accounted += 1 + frame->missed;
             turn++;
         } else if (was_done) {
@@ -75,8 +75,7 @@ static void start_racer(struct ring *ring, struct racer *racer)
     struct reader_grant grant;
     struct error error;
     assert_true(ring_add_reader(ring, 1, 1, &grant, &error));
-    assert_int_equal(ring_view_open(grant.fds[0], grant.fds[1], &racer->view), FRISKET_OK);
-    racer->view->counts_missed = true;
+    assert_int_equal(ring_view_init(&racer->view, grant.fds[0], grant.fds[1]), FRISKET_OK);
     for (size_t index = 0; index < COUNT_OF(grant.fds); index++)
         close_fd(&grant.fds[index]);
     assert_int_equal(pthread_create(&racer->thread, NULL, read_frames, racer), 0);
@@ -108,7 +107,7 @@ static void race(uint32_t slots, struct racer *racers, size_t count)
     writer_is_done = true;
     for (struct racer *racer = racers; racer < racers + count; racer++) {
         pthread_join(racer->thread, NULL);
-        ring_view_leave(racer->view);
+        ring_view_finish(&racer->view);
         assert_int_equal(racer->torn_but_good, 0);
         assert_int_equal(racer->accounted, FRAMES);
         assert_true(racer->good > 0);
