@@ -91,6 +91,9 @@ static struct cost measure(const struct crowd *crowd)
         whole[window] = (after.whole_us - before.whole_us) / frames;
         serving[window] = (after.serving_us - before.serving_us) / frames;
     }
+    /* All at once, since shmsink can fail as readers leave, and the rest would then complain. */
+    for (size_t index = 0; index < crowd->count; index++)
+        kill(crowd->readers[index], SIGTERM);
     for (size_t index = 0; index < crowd->count; index++)
         live_end(crowd->readers[index]);
     return (struct cost){bench_median(whole, WINDOWS), bench_median(serving, WINDOWS)};
