@@ -7,6 +7,11 @@ test-programs: $(BUILD)/tests/torn-reads
 $(BUILD)/tests/torn-reads: $(call objects,tests/soak/torn_reads.c) $(COMMON)
 	$(call link_test)
 
+# ThreadSanitizer calls what this replaces before instrumented code can run.
+ifneq ($(findstring thread,$(SANITIZE)),)
+$(BUILD)/tests/scripted_driver.so $(call objects,tests/system/support/scripted_driver.c): override SANITIZE =
+endif
+
 # The full counts: about two hours.
 soak: test-programs $(PYTHON_READY)
 	SOAK=1 $(PYTEST) -s tests/system/test_endurance.py
