@@ -1,6 +1,6 @@
 # Tests, checks and the benchmark. The main Makefile includes this.
 
-.PHONY: test test-programs run-tests test-sanitized test-vm gpu-check bench docs lint format
+.PHONY: test test-programs run-tests test-sanitized test-vm gpu-check bench bench-interfaces docs lint format
 
 VENV := .venv
 PYTHON ?= $(VENV)/bin/python
@@ -16,7 +16,7 @@ $(VENV)/ready: tests/requirements.txt
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(wildcard tests/unit/test_*.c))
 BENCH_SOURCES := $(filter-out %_cuda.c %_npp.c,$(wildcard tests/bench/*.c))
 TEST_PROGRAMS := $(UNIT_TESTS) $(BUILD)/frisket-bench $(BUILD)/tests/count_allocations.so \
-                 $(BUILD)/tests/scripted_driver.so
+                 $(BUILD)/tests/scripted_driver.so $(BUILD)/tests/pump
 
 ifeq ($(CUDA),1)
 STANDIN := $(call objects,$(wildcard tests/standin/*.c))
@@ -48,6 +48,9 @@ $(BUILD)/tests/frisketd-standin: $(call objects,daemon/main.c) $(STANDIN) $(DAEM
 
 $(BUILD)/tests/%.so: $(call objects,tests/system/support/%.c)
 	$(call link_test,-shared -ldl)
+
+$(BUILD)/tests/pump: $(call objects,tests/bench/pump/pump.c) $(COMMON)
+	$(call link_test)
 
 $(BUILD)/frisket-bench: $(call objects,$(BENCH_SOURCES)) $(DAEMON) $(KERNELS) | $(BUILD)/frisketd
 	$(call link_test,$(NPP_LIBS) $(CUDA_LIBS))
@@ -81,6 +84,11 @@ gpu-check: test-programs $(PYTHON_READY)
 
 bench: $(BUILD)/frisket-bench $(PYTHON_READY)
 	PYTHON=$(PYTHON) $(BUILD)/frisket-bench
+
+ENGINE ?= auto
+bench-interfaces: all $(BUILD)/tests/pump $(PYTHON_READY)
+	PYTHONPATH=ipc/python FRISKET_LIBRARY=$(BUILD)/libfrisket.so \
+	    $(PYTHON) tests/bench/interfaces.py $(BUILD) $(ENGINE)
 
 FOLDERS := core config capture gpu ipc daemon tests
 C_FILES = $(shell find $(FOLDERS) -name '*.[ch]' -o -name '*.cu')
