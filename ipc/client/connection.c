@@ -9,11 +9,13 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 
+#include "core/clock.h"
 #include "core/memory.h"
 #include "core/text.h"
 #include "core/wait.h"
 
 #define READ_BYTES 16384
+#define EVENT_START "{\"jsonrpc\":\"2.0\",\"method\":"
 
 /* Events beyond this are lost, so that a program that never takes them does not grow. */
 #define MOST_EVENT_BYTES (4 << 20)
@@ -269,7 +271,8 @@ static int sort_message(struct frisket *daemon, int64_t deadline_us, struct repl
     int result = read_line(daemon, deadline_us, reply, &line);
     if (result != FRISKET_OK)
         return result;
-    if (daemon->unanswered == 0) {
+    /* Parsing each event could make this slower than a flood of them. */
+    if (daemon->unanswered == 0 || strncmp(line, EVENT_START, strlen(EVENT_START)) == 0) {
         push_event(daemon, line);
         return FRISKET_OK;
     }
@@ -352,6 +355,11 @@ int connection_await(struct frisket *daemon, int64_t deadline_us, struct reply *
         int result = sort_message(daemon, deadline_us, reply);
         if (result != FRISKET_OK)
             return result;
+        /* Under a flood of events no read ever waits. A whole line is never left for poll() to
+         * miss. */
+        if (!daemon->answer && clock_us() >= deadline_us &&
+            !memchr(daemon->input + daemon->start, '\n', daemon->length - daemon->start))
+            return failure(FRISKET_TIMEOUT, "the daemon sent only events in that time");
     }
     reply->message = daemon->answer;
     daemon->answer = NULL;

@@ -5,6 +5,7 @@ import grp
 import json
 import os
 import re
+import socket
 import subprocess
 import sys
 
@@ -124,6 +125,19 @@ def test_events_that_are_never_taken_are_counted_and_not_hoarded(start):
     kept = sum(event["method"] == "frame" for event in events)
     lost = sum(event["params"].get("count", 0) for event in events)
     assert lost > 0 and kept + lost > 20000
+
+
+def test_a_flood_of_events_does_not_keep_a_call_past_its_timeout(start):
+    path = start(simple_config()).socket_path.with_name("flood")
+    events = b'{"jsonrpc":"2.0","method":"config","params":{"generation":1}}\n' * 1000
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(path))
+        server.listen()
+        with frisket.connect(path, timeout=0) as connection, server.accept()[0] as client:
+            client.sendall(events + b'{"jsonrpc":"2.0","id":1,"result":{}}\n')
+            with pytest.raises(frisket.Timeout, match="only events"):
+                connection.call("status")
+            assert binding.reply(connection._handle.pointer(), 30000, None) == binding.OK
 
 
 def test_no_daemon_gets_a_sentence(tmp_path):
