@@ -75,11 +75,11 @@ struct source {
     _Atomic uint64_t *dropped;
     struct image_layout layout;
     double fps;
-    int fd;            /* has POLLIN or POLLPRI when acquire() has news */
-    unsigned capacity; /* how many frames may be out at once */
-    bool waits;        /* it loses no frame by being left unread */
+    int fd;               /* has POLLIN or POLLPRI when acquire() has news */
+    unsigned capacity;    /* how many frames may be out at once */
+    bool waits;           /* it loses no frame by being left unread */
     bool drops_when_full; /* its writer does, though it waits */
-    int timeout_ms;    /* a longer silence is a fault; 0 if none is */
+    int timeout_ms;       /* a longer silence is a fault; 0 if none is */
     const char *memory_path;
     char memory_reason[1024]; /* why the path is no better */
     size_t copied_bytes;      /* a frame, in user space */

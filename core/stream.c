@@ -251,15 +251,25 @@ bool y4m_write_header(FILE *file, const struct image_shape *shape, double fps)
 }
 
 /* Only 8-bit formats interleave their channels. Constant steps let the loop vectorise. */
-PORTABLE void copy_stepped(uint8_t *restrict to, size_t to_step, const uint8_t *restrict from,
-                           size_t from_step, size_t count)
+PORTABLE void copy_stepped(uint8_t *restrict to, const uint8_t *restrict from, size_t step,
+                           size_t count)
 {
     for (size_t index = 0; index < count; index++)
-        to[index * to_step] = from[index * from_step];
+        to[index] = from[index * step];
 }
 
-static bool read_channel(FILE *file, const struct image_layout *layout, unsigned channel,
-                         uint8_t *pixels)
+/* The other way. Stores to single bytes do not vectorise, so it rewrites whole groups. */
+#define MERGE_STEPPED(Group, row, first, samples, count)                               \
+    for (size_t index = 0; index < (count); index++) {                                 \
+        Group group;                                                                   \
+        memcpy(&group, (row) + index * sizeof group, sizeof group);                    \
+        group = (Group)((group & ~(0xffu << 8 * (first))) | (uint32_t)(samples)[index] \
+                                                                << 8 * (first));       \
+        memcpy((row) + index * sizeof group, &group, sizeof group);                    \
+    }
+
+VECTORISED static bool read_channel(FILE *file, const struct image_layout *layout, unsigned channel,
+                                    uint8_t *pixels)
 {
     struct channel_view view = view_channel(&layout->shape, channel);
     const struct plane_layout *plane = &layout->plane[view.plane];
@@ -271,8 +281,13 @@ static bool read_channel(FILE *file, const struct image_layout *layout, unsigned
             return false;
         /* At an odd width the last unit has one luma sample more than Y4M does. */
         samples[view.samples] = samples[view.samples - 1];
-        uint8_t *first = pixels + image_row_offset(layout, view.plane, row) + view.first;
-        copy_stepped(first, view.step, samples, 1, plane->row_bytes / view.step);
+        uint8_t *packed = pixels + image_row_offset(layout, view.plane, row);
+        const size_t count = plane->row_bytes / view.step;
+        if (view.step == 2) {
+            MERGE_STEPPED(uint16_t, packed, view.first, samples, count)
+        } else {
+            MERGE_STEPPED(uint32_t, packed, view.first, samples, count)
+        }
     }
     return true;
 }
@@ -288,9 +303,9 @@ VECTORISED static bool write_channel(FILE *file, const struct image_layout *layo
         uint8_t samples[IMAGE_MAX_SIDE];
         const uint8_t *first = pixels + image_row_offset(layout, view.plane, row) + view.first;
         if (view.step == 2)
-            copy_stepped(samples, 1, first, 2, view.samples);
+            copy_stepped(samples, first, 2, view.samples);
         else
-            copy_stepped(samples, 1, first, 4, view.samples);
+            copy_stepped(samples, first, 4, view.samples);
         if (fwrite(samples, view.samples, 1, file) != 1)
             return false;
     }

@@ -8,8 +8,9 @@
 
 #define Y4M_MAGIC "YUV4MPEG2"
 
-/* Repacking goes a row at a time, for which stdio's own buffer makes too many system calls. */
-#define Y4M_BUFFER_BYTES (128 << 10)
+/* Padded and repacked rows go one at a time. stdio's own buffer would make a system call of each.
+ */
+#define ROW_BUFFER_BYTES (128 << 10)
 
 enum stream_result {
     STREAM_FRAME,

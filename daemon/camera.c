@@ -308,7 +308,8 @@ static bool move_frames(struct camera *camera, bool has_news)
     /* A frame that is already there goes onto the next stream while the last is in flight. */
     if (!camera->source_has_ended && !flow_is_full(flow) && take_frame(camera, &deadline_us))
         return false;
-    if (!flow->source || camera->source_is_outdated || camera->must_stop || flow_finish_job(flow, &deadline_us))
+    if (!flow->source || camera->source_is_outdated || camera->must_stop ||
+        flow_finish_job(flow, &deadline_us))
         return false;
     if (camera->source_has_ended && flow_is_empty(flow)) {
         if (camera->service->is_batch) {

@@ -75,8 +75,9 @@ static void publish_oldest(struct flow *flow, struct pipeline *pipeline)
 static bool publish_what_is_done(struct flow *flow, struct pipeline *pipeline)
 {
     bool published = false;
-    for (const struct flight *flight = NULL; (flight = oldest_flight(pipeline)) &&
-                                             flow->engine->is_done(flight->job.queue, flight->job.stream);
+    for (const struct flight *flight = NULL;
+         (flight = oldest_flight(pipeline)) &&
+         flow->engine->is_done(flight->job.queue, flight->job.stream);
          published = true)
         publish_oldest(flow, pipeline);
     return published;

@@ -21,7 +21,8 @@ static void describe_frame(struct flow *flow, const struct pipeline *pipeline,
         .clock = held->frame.clock,
         .dequeued_us = held->dequeued_us,
         .coverage = flight->coverage,
-        .fps = pipeline->most_fps > 0 ? fmin(flow->source->fps, pipeline->most_fps) : flow->source->fps,
+        .fps = pipeline->most_fps > 0 ? fmin(flow->source->fps, pipeline->most_fps)
+                                      : flow->source->fps,
         .map_scale = {plan->map_scale[0], plan->map_scale[1]},
         .map_offset = {plan->map_offset[0], plan->map_offset[1]},
     };
@@ -38,7 +39,8 @@ void job_finish(struct flow *flow, struct pipeline *pipeline, struct held_frame 
                         &error))
         observer_fail(flow->observer, &error);
     int64_t done_ns = clock_ns();
-    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->output.shape);
+    ring_publish(shared_object(pipeline->ring), &flight->slot, &pipeline->output.shape,
+                 flow->lineup->count > 1 || flow->held_count > 1);
 
     int64_t published_us = flight->slot.header->published_us;
     struct frame_times times = {
@@ -53,8 +55,8 @@ void job_finish(struct flow *flow, struct pipeline *pipeline, struct held_frame 
     flow->observer->frame(flow->observer->context,
                           &(struct published){pipeline->name, &pipeline->output, &flight->slot});
 
-    track->least_us =
-        track->least_us > 0 ? fmin(times.engine_us, MOST_SLOWING * track->least_us) : times.engine_us;
+    track->least_us = track->least_us > 0 ? fmin(times.engine_us, MOST_SLOWING * track->least_us)
+                                          : times.engine_us;
     track->flights.first = (track->flights.first + 1) % pipeline->streams;
     track->flights.count--;
     held->jobs--;

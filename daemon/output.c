@@ -110,6 +110,8 @@ static void open_file(struct output *output, enum output_file file)
     output->files[file] = fopen(path, "we");
     if (!output->files[file])
         error_set_errno(&output->error, "cannot create %s", path);
+    else if (file != FILE_EVENTS)
+        setvbuf(output->files[file], output->buffers[file], _IOFBF, ROW_BUFFER_BYTES);
 }
 
 static void check_written(struct output *output, bool was_written)

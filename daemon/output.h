@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "core/stream.h"
 #include "daemon/observer.h"
 
 enum output_file {
@@ -19,7 +20,8 @@ struct output {
     const char *folder;
     const char *pipeline;
     FILE *files[OUTPUT_FILES];
-    struct image_shape shape; /* of the frames, once there is one */
+    char buffers[FILE_EVENTS][ROW_BUFFER_BYTES]; /* for the frames and the masks */
+    struct image_shape shape;                    /* of the frames, once there is one */
     uint64_t frames;
     struct error error; /* its code is 0 until a write fails */
 };

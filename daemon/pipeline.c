@@ -49,8 +49,9 @@ static bool has_same_input(const struct pipeline_request *request)
 
 bool pipeline_is_unchanged(const struct pipeline_request *request)
 {
-    return has_same_input(request) && request->previous->streams == request->streams && params_equal(pipeline_family.common, request->item->common,
-                                                   request->previous_item->common);
+    return has_same_input(request) && request->previous->streams == request->streams &&
+           params_equal(pipeline_family.common, request->item->common,
+                        request->previous_item->common);
 }
 
 static bool build_mask(struct pipeline *pipeline, const struct pipeline_request *request,
@@ -83,7 +84,7 @@ static bool check_keys(const struct plan *plan, struct items steps, struct error
 }
 
 /* What `hold` shows starts from black after any change; and a history kept for one mask has gaps
- * under another. */
+ * under another. A graph is run in another way when its mask varies. */
 static bool can_share_runner(const struct pipeline_request *request)
 {
     if (request->needs_new_ring || !has_same_input(request) || !request->previous->runner)
@@ -91,9 +92,11 @@ static bool can_share_runner(const struct pipeline_request *request)
     const struct pipeline_settings *now = request->item->common;
     const struct pipeline_settings *before = request->previous_item->common;
     const struct graph *graph = pipeline_plan(request->previous)->graph;
-    bool keeps_history = mask_steps_vary(before->mask) || !(graph && graph->remembers);
+    bool suits_mask =
+        !graph || (graph->remembers ? mask_steps_vary(before->mask)
+                                    : mask_steps_vary(before->mask) == mask_steps_vary(now->mask));
     return now->outside == before->outside && now->outside != OUTSIDE_HOLD &&
-           now->slots == before->slots && keeps_history &&
+           now->slots == before->slots && suits_mask &&
            items_equal(&op_family, now->ops, before->ops);
 }
 
@@ -162,7 +165,8 @@ static bool build(struct pipeline *pipeline, const struct pipeline_request *requ
                fail_within(error, "mask");
     pipeline->input = *request->layout;
     pipeline->cover = request->cover;
-    return build_mask(pipeline, request, error) && build_queue(pipeline, request, error) && build_output(pipeline, request, error);
+    return build_mask(pipeline, request, error) && build_queue(pipeline, request, error) &&
+           build_output(pipeline, request, error);
 }
 
 static struct shared *start_track(struct error *error)

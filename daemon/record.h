@@ -30,7 +30,7 @@ struct record_data {
     double since;      /* Unix time */
     uint64_t frames;
     uint64_t without_mask; /* frames not published */
-    uint64_t late; /* frames given up by a pipeline that was still busy */
+    uint64_t late;         /* frames given up by a pipeline that was still busy */
     uint64_t stand_ins;    /* frames published with `missing` in a mask's place */
     double coverage;
     struct bus_bytes bus;

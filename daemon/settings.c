@@ -19,7 +19,8 @@ static const struct param camera_params[] = {
      "Named shapes that are hidden before anything sees the frame", 0, 256,
      .family = &privacy_family},
     {"gpu", PARAM_INTEGER, offsetof(struct camera_settings, gpu),
-     "Which GPU runs its pipelines, as CUDA counts them. The CPU engine ignores it", 0, MAX_GPUS - 1},
+     "Which GPU runs its pipelines, as CUDA counts them. The CPU engine ignores it", 0,
+     MAX_GPUS - 1},
     {"width", PARAM_INTEGER, REQUEST(width), "In pixels", 1, IMAGE_MAX_SIDE,
      .unset = "the source's"},
     {"height", PARAM_INTEGER, REQUEST(height), "In pixels", 1, IMAGE_MAX_SIDE,
@@ -217,6 +218,7 @@ bool same_privacy(const struct camera_view *first, const struct camera_view *sec
 bool same_camera(const struct camera_view *first, const struct camera_view *second)
 {
     return same_source(first, second) && item_same_params(first->item, second->item) &&
-           same_privacy(first, second) && first->streams == second->streams && first->own->gpu == second->own->gpu &&
+           same_privacy(first, second) && first->streams == second->streams &&
+           first->own->gpu == second->own->gpu &&
            items_equal(&pipeline_family, first->pipelines, second->pipelines);
 }

@@ -38,8 +38,8 @@ struct bus_bytes {
 
 struct program_options {
     uint32_t slots;
-    bool without_prefetch; /* for the benchmark */
-    bool without_avx512; /* for tests */
+    bool without_prefetch;             /* for the benchmark */
+    bool without_avx512;               /* for tests */
     struct workspace *workspace;       /* for `staged`: its tasks, which are ready at submit() */
     const struct patchwork *patchwork; /* for `patched` */
 };

@@ -134,7 +134,10 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
                        &in_slot->outline,
                        job->mask_version,
                        job->slot.device_pixels,
-                       job->slot.index, mask, job->is_slow, job->runs_aside};
+                       job->slot.index,
+                       mask,
+                       job->is_slow,
+                       job->runs_aside};
     if (!runner->class->submit(job->queue, job->stream, runner->program, &work, error))
         return false;
 

@@ -22,7 +22,7 @@ struct runner_job {
     const uint8_t *input; /* its `device` address */
     struct runner_slot slot;
     uint64_t mask_version; /* equal versions are equal masks; 0 is unique */
-    bool is_slow; /* see struct job */
+    bool is_slow;          /* see struct job */
     bool runs_aside;
 };
 

@@ -13,7 +13,7 @@
 /* How often a claim gives way to a reader that has just taken the same slot. */
 #define CLAIM_ATTEMPTS 4
 
-/* Waking a reader takes several microseconds. More than this many are left to another thread. */
+/* Waking a reader takes several microseconds. More than this many are worth another thread. */
 #define MOST_READERS_WOKEN_HERE 2
 
 #define NOT_HELD UINT32_MAX
@@ -279,7 +279,8 @@ static void run_herald(void *own)
     pthread_mutex_unlock(&ring->wake_lock);
 }
 
-void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape)
+void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape,
+                  bool is_busy)
 {
     describe_layout(ring, shape, slot->header);
     slot->header->results_length = (uint32_t)slot->results.length;
@@ -291,7 +292,7 @@ void ring_publish(struct ring *ring, const struct slot_view *slot, const struct 
     ring->claimed_slots &= ~((uint64_t)1 << slot->index);
 
     pthread_mutex_lock(&ring->lock);
-    if (ring->reader_count > MOST_READERS_WOKEN_HERE)
+    if (is_busy && ring->reader_count > MOST_READERS_WOKEN_HERE)
         errand_request(ring->herald);
     else
         wake_readers(ring);

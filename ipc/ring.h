@@ -64,8 +64,9 @@ bool ring_fits(const struct ring *ring, const struct ring_shape *shape);
 bool ring_claim(struct ring *ring, bool may_break, struct slot_view *slot);
 
 /* Publishes a claimed slot. The caller has filled in what varies by frame; this adds the layout
- * and the time. */
-void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape);
+ * and the time. A caller that `is_busy` has many readers woken by another thread. */
+void ring_publish(struct ring *ring, const struct slot_view *slot, const struct image_shape *shape,
+                  bool is_busy);
 
 /* Erases every frame, held or not. No slot may be claimed. */
 void ring_wipe(struct ring *ring);

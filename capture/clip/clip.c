@@ -37,6 +37,7 @@ void clip_close(struct clip *clip)
         fclose(clip->file);
     jpeg_decoder_finish(&clip->decoder);
     free(clip->window);
+    free(clip->rows);
 }
 
 enum stream_result clip_read(struct clip *clip, uint8_t *pixels, struct error *error)

@@ -15,6 +15,7 @@ struct clip {
     double fps;                /* 0 if the file does not say */
     _Atomic uint64_t *dropped; /* by cause; to be set before reading */
 
+    char *rows; /* for stdio, where rows are read one by one */
     struct npy_array npy;
 
     struct jpeg_decoder decoder;

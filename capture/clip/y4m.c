@@ -3,6 +3,10 @@
 static bool describe(struct clip *clip, const struct clip_request *request, struct error *error)
 {
     struct image_shape found;
+    clip->rows = allocate(ROW_BUFFER_BYTES, 1, error);
+    if (!clip->rows)
+        return false;
+    setvbuf(clip->file, clip->rows, _IOFBF, ROW_BUFFER_BYTES);
     if (!y4m_read_header(clip->file, &found, &clip->fps, error) ||
         !clip_check_shape(request, found, y4m_same_samples, error))
         return false;

@@ -53,7 +53,8 @@ void cpu_queue_run(void *own_queue, struct cpu_job own)
     if (own.cover && own.cover->colors) {
         size_t cells = (size_t)own.cover->grid.columns * own.cover->grid.rows;
         queue->cover = *own.cover;
-        queue->cover.colors = memcpy(queue->colors, own.cover->colors, cells * sizeof(struct color));
+        queue->cover.colors =
+            memcpy(queue->colors, own.cover->colors, cells * sizeof(struct color));
         own.cover = &queue->cover;
     }
     queue->aside = own;

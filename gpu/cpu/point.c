@@ -11,7 +11,7 @@
 
 struct program {
     struct plan plan;
-    const struct cover *cover; /* the current job's */
+    const struct cover *cover;             /* the current job's */
     struct span_step *steps;               /* MAX_OPS at most for each strip */
     const struct avx512_functions *avx512; /* NULL unless they can run the pass */
     struct byte_tables *tables;            /* for those: by strip */

@@ -200,7 +200,8 @@ static bool submit(void *queue, unsigned stream, void *own, const struct job *jo
 {
     (void)stream;
     (void)error;
-    cpu_queue_run(queue, (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan->cover});
+    cpu_queue_run(queue,
+                  (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan->cover});
     return true;
 }
 

@@ -157,7 +157,8 @@ static bool select_gpu(int gpu, struct error *error)
     if (!cuda_check(cudaGetDeviceCount(&count), "find a GPU", error))
         return false;
     if (gpu >= count)
-        return fail(error, EINVAL, "there is no GPU %d; this host has %d, counted from 0", gpu, count);
+        return fail(error, EINVAL, "there is no GPU %d; this host has %d, counted from 0", gpu,
+                    count);
     if (!cuda_check(cudaSetDevice(gpu), "use a GPU", error))
         return false;
     current_gpu = gpu;

@@ -14,7 +14,8 @@ static cudaError_t launch_kernel(const void *kernel, launch_shape shape, const v
 {
     cudaLaunchAttribute attribute = {cudaLaunchAttributePriority};
     attribute.val.priority = priority;
-    cudaLaunchConfig_t config = {shape.blocks, shape.threads, shape.shared_bytes, stream, &attribute, 1};
+    cudaLaunchConfig_t config = {shape.blocks, shape.threads, shape.shared_bytes,
+                                 stream,       &attribute,    1};
     void *arguments[] = {(void *)argument};
     return cudaLaunchKernelExC(&config, kernel, arguments);
 }

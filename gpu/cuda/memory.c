@@ -36,7 +36,8 @@ static bool pinned_allocate(struct mapping *mapping, size_t size, struct error *
     /* Never write-combined: masks read these pages on the host. */
     const unsigned flags = cudaHostAllocMapped | cudaHostAllocPortable;
     *mapping = (struct mapping){.size = round_to_pages(size)};
-    if (memory_has_room(size, error) && check_sized(cudaHostAlloc((void **)&mapping->host, mapping->size, flags),
+    if (memory_has_room(size, error) &&
+        check_sized(cudaHostAlloc((void **)&mapping->host, mapping->size, flags),
                     "allocate pinned memory", mapping->size, error) &&
         find_on_device(mapping, error))
         return true;

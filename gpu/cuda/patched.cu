@@ -53,7 +53,9 @@ __launch_bounds__(PATCH_WARPS * 32,
 
 cudaError_t patched_launch_start(const patched_launch *launch, cudaStream_t stream, int priority)
 {
-    return launch_kernel((const void *)patched_kernel, {launch->blocks, PATCH_WARPS * 32, launch->layout.bytes}, launch, stream, priority);
+    return launch_kernel((const void *)patched_kernel,
+                         {launch->blocks, PATCH_WARPS * 32, launch->layout.bytes}, launch, stream,
+                         priority);
 }
 
 cudaError_t patched_launch_prepare(void)

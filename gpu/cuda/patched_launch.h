@@ -37,7 +37,8 @@ extern "C" {
 /* Once for each GPU. */
 cudaError_t patched_launch_prepare(void);
 
-cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream, int priority);
+cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream,
+                                 int priority);
 
 #ifdef __cplusplus
 }

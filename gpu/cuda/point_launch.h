@@ -75,7 +75,8 @@ extern "C" {
 /* Sets everything that follows from the plan, and leaves the pointers NULL. */
 void point_launch_init(struct point_launch *launch, const struct plan *plan, bool prefetch);
 
-cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream, int priority);
+cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream,
+                               int priority);
 
 #ifdef __cplusplus
 }

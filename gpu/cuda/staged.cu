@@ -74,5 +74,7 @@ __launch_bounds__(CREW_THREADS, 4) void staged_kernel(const __grid_constant__ st
 
 cudaError_t staged_launch_start(const staged_launch *launch, cudaStream_t stream, int priority)
 {
-    return launch_kernel((const void *)staged_kernel, {max(launch->task_count, 1u), CREW_THREADS, launch->scratch_bytes}, launch, stream, priority);
+    return launch_kernel((const void *)staged_kernel,
+                         {max(launch->task_count, 1u), CREW_THREADS, launch->scratch_bytes}, launch,
+                         stream, priority);
 }

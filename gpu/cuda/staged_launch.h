@@ -45,7 +45,8 @@ PORTABLE size_t staged_counter_words(const struct staged_launch *launch)
 extern "C" {
 #endif
 
-cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream, int priority);
+cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream,
+                                int priority);
 
 #ifdef __cplusplus
 }

@@ -125,6 +125,21 @@ PORTABLE void sum_rows_row(const struct work *work, int y)
     }
 }
 
+PORTABLE float sum_across(const uint8_t *input, ptrdiff_t block, int side, enum sample_type type)
+{
+    float sum = get(input, block * side, type) + get(input, block * side + 1, type);
+    sum += side > 2 ? get(input, block * side + 2, type) : 0;
+    return side > 3 ? sum + get(input, block * side + 3, type) : sum;
+}
+
+/* Of whole blocks, whose sums a float holds with digits to spare. A constant side vectorises. */
+PORTABLE void small_means(const struct work *work, int y, const uint8_t *input, int side, int rows)
+{
+    const float area = (float)(side * rows);
+    WITH_TYPE(from, work->stage->in[0].type,
+              PUT_ROW(work, 0, y, x, sum_across(input, x, side, from) / area));
+}
+
 /* Finishes what sum_rows_row() began. Doubles hold any block's sum of integers exactly. */
 PORTABLE void block_mean_row(const struct work *work, int y)
 {
@@ -133,11 +148,13 @@ PORTABLE void block_mean_row(const struct work *work, int y)
     const int rows = block_side(y, stage->args.grid.y, stage->args.grid.source_rows);
     const int width = stage->in[0].width;
     const uint8_t *input = view_at(&stage->in[0], work->left * side, y);
-    if (side == 2 && rows <= 2 && width % 2 == 0) {
-        const float scale = 0.5f / (float)rows;
-        WITH_TYPE(from, stage->in[0].type,
-                  PUT_ROW(work, 0, y, x,
-                          (get(input, 2 * x, from) + get(input, 2 * x + 1, from)) * scale));
+    if (side > 1 && side <= 4 && rows <= 4 && stage->out[0].width * side <= width) {
+        if (side == 2)
+            small_means(work, y, input, 2, rows);
+        else if (side == 3)
+            small_means(work, y, input, 3, rows);
+        else
+            small_means(work, y, input, 4, rows);
         return;
     }
     const struct view *output = &stage->out[0];

@@ -13,6 +13,10 @@
 #define ATTACH_TIMEOUT_MS 2000
 #define RETRY_US 50000
 
+/* A wait begins as a read of the wake socket, which costs less than a poll and a read. The
+ * kernel times it coarsely, so only waits of twice this long do. */
+#define READ_TIMEOUT_US 100000
+
 struct frisket_reader {
     struct frisket *daemon;
     cJSON *params; /* of frames.open */
@@ -78,6 +82,9 @@ static int adopt_ring(struct frisket_reader *reader, struct reply *reply)
     reader->ring_identity = view.ring->identity;
     reader->wake_fd = reply->fds[2];
     reply->fds[2] = -1;
+    /* With a timeout, a signal always ends the read. */
+    struct timeval timeout = {.tv_usec = READ_TIMEOUT_US};
+    setsockopt(reader->wake_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     if (epoll_ctl(reader->epoll_fd, EPOLL_CTL_ADD, reader->wake_fd,
                   &(struct epoll_event){.events = EPOLLIN}) < 0) {
         detach(reader);
@@ -193,6 +200,21 @@ static int take(struct frisket_reader *reader, short news, struct frisket_frame 
     return result == FRISKET_OK ? take(reader, 0, frame) : result;
 }
 
+/* FRISKET_TIMEOUT leaves whatever happened for take() to find. */
+static int read_and_take(struct frisket_reader *reader, struct frisket_frame *frame)
+{
+    char wakes[256];
+    int64_t started_us = clock_us();
+    ssize_t length = recv(reader->wake_fd, wakes, sizeof wakes, 0);
+    if (length < 0 && errno == EINTR)
+        return interrupted();
+    bool is_emptied = length > 0 && (size_t)length < sizeof wakes;
+    if (!is_emptied || !take_from_ring(reader, frame))
+        return FRISKET_TIMEOUT;
+    reader->last_wait_us = clock_us() - started_us;
+    return FRISKET_OK;
+}
+
 int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
                            struct frisket_frame *frame)
 {
@@ -200,6 +222,13 @@ int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
     frame->hold.ring = NULL;
     bool must_wait = timeout_ms != 0 && reader->view.ring &&
                      ring_view_newest(&reader->view) == reader->view.last_stamp;
+    if (must_wait && reader->last_wait_us >= SPIN_US &&
+        (timeout_ms < 0 || timeout_ms >= 2 * READ_TIMEOUT_US / 1000)) {
+        int result = read_and_take(reader, frame);
+        if (result != FRISKET_TIMEOUT)
+            return result;
+        must_wait = false;
+    }
     for (;; must_wait = true) {
         struct pollfd news = {reader->view.ring ? reader->wake_fd : reader->retry_fd, POLLIN, 0};
         if (must_wait && wait_for_frames(&news, 1, deadline_us, &reader->last_wait_us) < 0)

@@ -67,7 +67,7 @@ static int ask_for_raw(const struct image_shape *shape, double fps)
 
 static int begin_y4m(const struct image_shape *shape, double fps)
 {
-    static char rows[Y4M_BUFFER_BYTES];
+    static char rows[ROW_BUFFER_BYTES];
     if (!y4m_holds(shape->format))
         return ask_for_raw(shape, fps);
     if (shape->format->model == MODEL_YUV && shape->matrix == MATRIX_BT709)

@@ -170,7 +170,7 @@ int run_feed(const struct invocation *invocation)
     if (isatty(STDIN_FILENO))
         return complain(EXIT_USAGE, "frames are not text; send a file or a program's output in");
     pipe_widen(STDIN_FILENO);
-    static char rows[Y4M_BUFFER_BYTES];
+    static char rows[ROW_BUFFER_BYTES];
     if (!invocation->raw)
         setvbuf(stdin, rows, _IOFBF, sizeof rows);
     struct y4m_tags tags = {0};

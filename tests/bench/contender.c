@@ -97,7 +97,7 @@ static const uint8_t *engine_end(struct contender *contender, size_t step)
     struct error error;
     if (!run->engine->wait(run->queue, stream, &bytes, &error))
         bench_fail("%s", error.message);
-    ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape);
+    ring_publish(run->ring, &run->slots[stream], &contender->workload->plan.output.shape, false);
     return run->slots[stream].pixels;
 }
 

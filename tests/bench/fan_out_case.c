@@ -47,8 +47,10 @@ static double time_round(struct live_fleet *live, size_t readers, double *percen
     for (size_t index = 0; index < readers; index++) {
         char name[16];
         name_pipeline(index, name, sizeof name);
-        live_check(frisket_reader_open(live->daemon.connection, name, FRISKET_NEXT, &listeners[index].reader));
-        if (pthread_create(&listeners[index].thread, NULL, listen_until_stopped, &listeners[index]) != 0)
+        live_check(frisket_reader_open(live->daemon.connection, name, FRISKET_NEXT,
+                                       &listeners[index].reader));
+        if (pthread_create(&listeners[index].thread, NULL, listen_until_stopped,
+                           &listeners[index]) != 0)
             bench_fail("cannot start a thread");
     }
     struct pollfd room = {frisket_writer_fd(live->cameras[0].feed), POLLIN, 0};
@@ -81,7 +83,8 @@ void run_fan_out_case(void)
         return;
     }
     struct workload workload;
-    workload_init(&workload, &(struct workload_spec){"yuyv", 1920, 1080, .coverage = 0.1}, &host_allocator);
+    workload_init(&workload, &(struct workload_spec){"yuyv", 1920, 1080, .coverage = 0.1},
+                  &host_allocator);
     struct live_fleet *live = live_fleet_create("cuda", (struct live_job){&workload});
     live->fleet.grow(&live->fleet, 1);
     live_fleet_check(live);

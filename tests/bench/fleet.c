@@ -63,7 +63,8 @@ static void *take_results(void *own)
     struct member *member = own;
     struct fleet *fleet = member->fleet;
     struct arrival arrival = {0};
-    for (bool goes_on = fleet->take; goes_on && arrival.due_us < due_us(member, member->frames - 1);) {
+    for (bool goes_on = fleet->take;
+         goes_on && arrival.due_us < due_us(member, member->frames - 1);) {
         bool is_last_look = member->has_given_all;
         if (fleet->take(fleet, member->camera, &arrival))
             note(member, arrival);
@@ -89,7 +90,8 @@ static struct fleet_result sum_up(const struct member *members, size_t cameras)
     for (const struct member *member = members; member < members + cameras; member++) {
         result.drops += member->frames - WARM_FRAMES - member->arrived;
         for (size_t at = 0; at < member->arrived; at++) {
-            times[result.frames++] = (double)(member->arrivals[at].at_us - member->arrivals[at].due_us);
+            times[result.frames++] =
+                (double)(member->arrivals[at].at_us - member->arrivals[at].due_us);
             result.coverage += member->arrivals[at].coverage;
         }
     }
@@ -147,7 +149,6 @@ size_t fleet_capacity(struct fleet *fleet, size_t start, struct fleet_result *re
         next = bad > fleet->most_cameras ? MIN((size_t)ceil((double)good * CLIMB), bad - 1)
                                          : (good + bad) / 2;
     }
-    if (getenv("QUICK")) return good;
     while (good > 0 && !passes(fleet, good, PROOF_SECONDS, result))
         good -= divide_up(good, 10);
     return good;
@@ -155,5 +156,5 @@ size_t fleet_capacity(struct fleet *fleet, size_t start, struct fleet_result *re
 
 size_t fleet_room(size_t camera_bytes)
 {
-    return MIN(memory_ceiling() / 2 / camera_bytes, getenv("MOST") ? atoi(getenv("MOST")) : FLEET_MOST_CAMERAS);
+    return MIN(memory_ceiling() / 2 / camera_bytes, FLEET_MOST_CAMERAS);
 }

@@ -35,7 +35,7 @@ struct fleet_result {
     uint64_t given; /* with those that warm the cameras up */
     uint64_t frames;
     uint64_t drops;
-    double p50_us, p99_us; /* from capture, over all cameras */
+    double p50_us, p99_us;             /* from capture, over all cameras */
     double first_p50_us, first_p99_us; /* from dequeue, of the first camera */
     double coverage;
 };

@@ -140,8 +140,9 @@ struct live_fleet *live_fleet_create(const char *engine, struct live_job job)
     setrlimit(RLIMIT_NOFILE, &files);
     struct live_fleet *live = bench_allocate(1, sizeof *live);
     size_t frame_bytes = layout_of(&job)->size;
-    live->fleet = (struct fleet){"frisket", fleet_room((FLEET_BUFFERS + DEFAULT_SLOTS + 2) * frame_bytes),
-                                 grow, give, take, destroy};
+    live->fleet = (struct fleet){
+        "frisket", fleet_room((FLEET_BUFFERS + DEFAULT_SLOTS + 2) * frame_bytes), grow, give, take,
+        destroy};
     live->job = job;
     live_start(&live->daemon, engine, "{\"cameras\": {}, \"pipelines\": {}}");
     return live;

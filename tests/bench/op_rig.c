@@ -72,7 +72,7 @@ void op_rig_run(struct op_rig *rig, const uint8_t *input)
     if (!runner_submit(rig->runner, &job, &slot->header->coverage, &error) ||
         !runner_collect(rig->runner, &job, &slot->results, &(struct bus_bytes){0}, &error))
         bench_fail("%s", error.message);
-    ring_publish(rig->ring, slot, &rig->plan->output.shape);
+    ring_publish(rig->ring, slot, &rig->plan->output.shape, false);
     rig->step++;
 }
 

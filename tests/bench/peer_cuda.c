@@ -65,8 +65,7 @@ static void lane_begin(struct copy_lane *lane, const struct workload *workload,
         check(cudaMemcpy2DAsync(lane->input, plane->row_bytes, frame, plane->stride,
                                 plane->row_bytes, plane->rows, cudaMemcpyHostToDevice,
                                 lane->stream));
-    check(cudaMemcpyAsync(lane->mask, mask, pixels,
-                          cudaMemcpyHostToDevice, lane->stream));
+    check(cudaMemcpyAsync(lane->mask, mask, pixels, cudaMemcpyHostToDevice, lane->stream));
     bool is_float = workload->layout.shape.format->sample == SAMPLE_F32;
     check((is_float ? peer_start_f32 : peer_start_yuyv)(lane->input, lane->mask, lane->output,
                                                         pixels, lane->stream));
@@ -137,7 +136,8 @@ static void cameras_grow(struct fleet *fleet, size_t count)
         struct copy_camera *camera = &cameras->at[cameras->count];
         lane_init(&camera->lane, workload);
         /* So many threads cannot all spin. */
-        check(cudaEventCreateWithFlags(&camera->done, cudaEventBlockingSync | cudaEventDisableTiming));
+        check(cudaEventCreateWithFlags(&camera->done,
+                                       cudaEventBlockingSync | cudaEventDisableTiming));
         pin(&camera->buffers, FLEET_BUFFERS * cameras->buffer_bytes);
         for (size_t index = 0; index < FLEET_BUFFERS; index++) {
             uint8_t *buffer = camera->buffers.host + index * cameras->buffer_bytes;
@@ -154,7 +154,8 @@ static bool cameras_give(struct fleet *fleet, size_t index, int64_t due_us)
     struct copy_camera *camera = &cameras->at[index];
     const uint8_t *buffer =
         camera->buffers.host + camera->frames++ % FLEET_BUFFERS * cameras->buffer_bytes;
-    lane_begin(&camera->lane, cameras->workload, buffer, buffer + cameras->workload->frames[0].size);
+    lane_begin(&camera->lane, cameras->workload, buffer,
+               buffer + cameras->workload->frames[0].size);
     check(cudaEventRecord(camera->done, camera->lane.stream));
     check(cudaEventSynchronize(camera->done));
     return true;
@@ -163,7 +164,8 @@ static bool cameras_give(struct fleet *fleet, size_t index, int64_t due_us)
 static void cameras_destroy(struct fleet *fleet)
 {
     struct copy_cameras *cameras = (struct copy_cameras *)fleet;
-    for (struct copy_camera *camera = cameras->at; camera < cameras->at + cameras->count; camera++) {
+    for (struct copy_camera *camera = cameras->at; camera < cameras->at + cameras->count;
+         camera++) {
         lane_finish(&camera->lane);
         check(cudaEventDestroy(camera->done));
         cuda_allocator.release(&camera->buffers);
@@ -176,8 +178,12 @@ struct fleet *copy_fleet(const struct workload *workload)
     struct copy_cameras *cameras = bench_allocate(1, sizeof *cameras);
     cameras->workload = workload;
     cameras->buffer_bytes = workload->frames[0].size + workload->byte_masks[0].size;
-    cameras->fleet = (struct fleet){"copy-everything", fleet_room((FLEET_BUFFERS + 1) * cameras->buffer_bytes),
-                                    cameras_grow, cameras_give, NULL, cameras_destroy};
+    cameras->fleet = (struct fleet){"copy-everything",
+                                    fleet_room((FLEET_BUFFERS + 1) * cameras->buffer_bytes),
+                                    cameras_grow,
+                                    cameras_give,
+                                    NULL,
+                                    cameras_destroy};
     return &cameras->fleet;
 }
 

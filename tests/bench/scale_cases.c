@@ -63,8 +63,8 @@ static void run_cost(const char *name, struct live_fleet *live, size_t cameras, 
                           {NULL}});
 }
 
-static void run_latency(const char *name, struct live_fleet *live, size_t cameras, double most_p50_us,
-                        double most_p99_us)
+static void run_latency(const char *name, struct live_fleet *live, size_t cameras,
+                        double most_p50_us, double most_p99_us)
 {
     if (!bench_wants(name))
         return;
@@ -93,8 +93,8 @@ static size_t copying_capacity(const struct workload *workload)
 /* These share a daemon that grows, since pinning its memory takes longer than they do. */
 static void run_point_cases(void)
 {
-    static const char *const names[] = {"cameras",   "end-to-end", "end-to-end-beside-50",
-                                        "growth-1",  "growth-20",  "growth-200"};
+    static const char *const names[] = {"cameras",  "end-to-end", "end-to-end-beside-50",
+                                        "growth-1", "growth-20",  "growth-200"};
     bool is_wanted = false;
     for (size_t index = 0; index < COUNT_OF(names); index++)
         is_wanted |= wants_gpu(names[index]);
@@ -145,7 +145,8 @@ static void run_size_cases(void)
     }
 }
 
-static void run_motion_capacity(const char *name, struct live_fleet *live, double least, double peer)
+static void run_motion_capacity(const char *name, struct live_fleet *live, double least,
+                                double peer)
 {
     struct fleet_result result;
     size_t cameras = fleet_capacity(&live->fleet, (size_t)ceil(least), &result);
@@ -178,7 +179,8 @@ static void run_cpu_case(const struct reel *reel)
         if (CPU_ISSET(cpu, &all) && seen++ % stride == 0)
             CPU_SET(cpu, &two);
     sched_setaffinity(0, sizeof two, &two);
-    struct live_fleet *live = live_fleet_create("cpu", (struct live_job){NULL, reel, MOTION_AND_BLUR});
+    struct live_fleet *live =
+        live_fleet_create("cpu", (struct live_job){NULL, reel, MOTION_AND_BLUR});
     sched_setaffinity(0, sizeof all, &all);
     run_motion_capacity("cpu-cameras", live, 2 * peer, peer);
     live->fleet.destroy(&live->fleet);

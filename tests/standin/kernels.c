@@ -115,7 +115,8 @@ static void run_staged(const void *argument)
     job_finish(launch);
 }
 
-cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream, int priority)
+cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream,
+                                int priority)
 {
     (void)priority;
     return standin_launch(stream, run_staged, launch, sizeof *launch);
@@ -166,7 +167,8 @@ cudaError_t patched_launch_prepare(void)
     return cudaSuccess;
 }
 
-cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream, int priority)
+cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream,
+                                 int priority)
 {
     (void)priority;
     return standin_launch(stream, run_patched, launch, sizeof *launch);

@@ -13,7 +13,7 @@ struct region {
     uint8_t *host; /* NULL for device memory */
     size_t size;
     bool is_alias; /* `device` is a second mapping of the same pages */
-    int gpu; /* of device memory */
+    int gpu;       /* of device memory */
 };
 
 struct CUstream_st {
@@ -140,7 +140,7 @@ bool standin_check_address(const void *address, size_t size)
     const uint8_t *start = address;
     for (const struct region *region = regions; region; region = region->next)
         if (start >= region->device && start + size <= region->device + region->size &&
- (region->host || running_gpu < 0 || region->gpu == running_gpu))
+            (region->host || running_gpu < 0 || region->gpu == running_gpu))
             return region->host != NULL;
     fprintf(stderr, "the device cannot reach %zu bytes at %p\n", size, address);
     abort();

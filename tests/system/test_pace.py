@@ -121,7 +121,9 @@ def test_a_hung_job_beside_another_pipeline_ends_the_daemon(start, engine):
 
 
 def test_each_of_many_readers_is_woken_for_each_frame(start):
-    daemon = start(simple_config(push_camera()))
+    config = simple_config(push_camera())
+    config["pipelines"]["other"] = {"camera": "cam"}
+    daemon = start(config)
     feed, readers = Writer(daemon), []
     for count in [1, 3, 12, 2]:
         while len(readers) > count:

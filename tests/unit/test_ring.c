@@ -102,7 +102,7 @@ static void race(uint32_t slots, struct racer *racers, size_t count)
         if (random_between(&random, 0, 7) == 0)
             sched_yield();
         memset(slot.pixels + layout.size / 2, (uint8_t)sequence, layout.size / 2);
-        ring_publish(ring, &slot, &layout.shape);
+        ring_publish(ring, &slot, &layout.shape, false);
     }
     writer_is_done = true;
     for (struct racer *racer = racers; racer < racers + count; racer++) {

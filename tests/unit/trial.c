@@ -15,7 +15,7 @@ static void side_init(struct side *side, struct trial *trial, const cJSON *ops,
     struct plan_request request = {&trial->layout, trial->cover, .outside = outside,
                                    .mask_varies = !trial->mask_is_fixed};
     struct program_options options = {trial->slots, random_between(&trial->random, 0, 3) == 0,
- random_between(&trial->random, 0, 2) == 0};
+                                      random_between(&trial->random, 0, 2) == 0};
     const struct allocator *allocator = side->engine->allocator;
     struct plan plan;
     struct error error;
