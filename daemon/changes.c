@@ -83,6 +83,8 @@ static void on_work(uv_work_t *work)
 static void refuse(struct queued_change *change)
 {
     const struct error *error = &change->error;
+    /* Nothing of it may be left when the reply arrives. */
+    socket_drafts_finish(&change->drafts, change->call.control->sockets.folder);
     if (change->kind == CHANGE_RELOAD)
         log_line(LEVEL_ERROR, "cannot reload, so the config stays as it was: %s%s%s", error->path,
                  error->path[0] ? ": " : "", error->message);

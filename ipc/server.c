@@ -32,6 +32,7 @@ struct connection {
     bool input_ended;
 
     cJSON *request; /* while it awaits its answer */
+    const struct output *unsent_answer;
     uint64_t lost_events;
 };
 
@@ -107,6 +108,8 @@ static void ask_for_turn(struct connection *connection)
 static void on_written(uv_write_t *write, int status)
 {
     struct connection *connection = write->handle->data;
+    if (connection->unsent_answer == (struct output *)write)
+        connection->unsent_answer = NULL;
     free(write);
     /* A client that has gone may still have left requests to carry out. */
     if (status < 0)
@@ -115,7 +118,8 @@ static void on_written(uv_write_t *write, int status)
 }
 
 /* Queues the pieces as one line. */
-static void send_line(struct connection *connection, const char *const *pieces, size_t count)
+static void send_line(struct connection *connection, const char *const *pieces, size_t count,
+                      bool is_answer)
 {
     if (is_closing(connection))
         return;
@@ -135,6 +139,8 @@ static void send_line(struct connection *connection, const char *const *pieces, 
     if (uv_write(&output->write, stream_of(connection), &buffer, 1, on_written) < 0) {
         free(output);
         ask_for_turn(connection);
+    } else if (is_answer) {
+        connection->unsent_answer = output;
     }
 }
 
@@ -142,7 +148,7 @@ static void send_event(struct connection *connection, const char *name, const ch
 {
     const char *pieces[] = {"{\"jsonrpc\":\"2.0\",\"method\":\"", name, "\",\"params\":", params,
                             "}"};
-    send_line(connection, pieces, COUNT_OF(pieces));
+    send_line(connection, pieces, COUNT_OF(pieces), false);
 }
 
 static void report_lost(struct connection *connection)
@@ -159,7 +165,7 @@ static void report_lost(struct connection *connection)
 static void send_answer(struct connection *connection, char *text, size_t sent)
 {
     if (text)
-        send_line(connection, &(const char *){text + sent}, 1);
+        send_line(connection, &(const char *){text + sent}, 1, true);
     else
         close_connection(connection);
     free(text);
@@ -311,10 +317,12 @@ static void release_large_input(struct connection *connection)
 static void take_turn(struct connection *connection)
 {
     /* An answer, or the end of a write, asks for another turn. */
-    if (is_closing(connection) || connection->request ||
-        uv_stream_get_write_queue_size(stream_of(connection)) > 0)
+    if (is_closing(connection) || connection->request || connection->unsent_answer)
         return;
-    report_lost(connection);
+    /* Events hold up no request, or a subscriber that is always behind would get no answer. */
+    bool is_behind = uv_stream_get_write_queue_size(stream_of(connection)) > 0;
+    if (!is_behind)
+        report_lost(connection);
     while (connection->scanned < connection->end && connection->input[connection->scanned] != '\n')
         connection->scanned++;
     size_t start = connection->start;
@@ -327,7 +335,9 @@ static void take_turn(struct connection *connection)
         connection->start = connection->scanned;
         handle_line(connection, connection->input + start, length);
     } else if (connection->input_ended) {
-        close_connection(connection);
+        connection->client.subscriptions = 0;
+        if (!is_behind)
+            close_connection(connection);
     } else {
         release_large_input(connection);
         uv_read_start(stream_of(connection), on_allocate, on_read);

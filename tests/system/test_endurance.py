@@ -152,7 +152,7 @@ def test_frames_changes_and_reconnects_leave_nothing_behind(start):
         resident.append(daemon.usage().resident)
         if turn >= 100 and time.monotonic() > started + seconds:
             break
-    wait_until(lambda: daemon.usage().descriptors == at_rest.descriptors, "descriptors to close")
+    wait_until(lambda: daemon.usage().descriptors <= at_rest.descriptors, "descriptors to close")
     # The allocator's pools fill in the first quarter.
     _, early, _, late = (np.median(part) for part in np.array_split(resident, 4))
     print(

@@ -168,3 +168,16 @@ def test_floods_delay_no_frame_and_starve_no_client(start):
     print(f"median: {np.median(delays)} us a frame, {np.median(waits) * 1e3:.1f} ms a status")
     assert np.median(delays) < 20_000 and np.median(waits) < 0.5
     assert IS_SANITIZED or daemon.usage().resident < before + 10e6
+
+
+def test_a_subscriber_that_is_always_behind_still_gets_its_answers(start):
+    daemon = start(simple_config({"pattern": "bars", "width": 8, "height": 2, "fps": 1e6}))
+    slow = daemon.connect()
+    slow.call("subscribe")
+    daemon.wait_for_frames(5000)
+    slow.socket.sendall(STATUS)
+    heard = b""
+    while b'"result"' not in heard:
+        assert len(heard) < 2 << 20  # the queue and the kernel's buffer, several times over
+        heard += slow.socket.recv(16384)
+        daemon.wait_for_frames(200)
