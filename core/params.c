@@ -3,6 +3,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+bool fail_within_item(struct error *error, const struct item *item, size_t index)
+{
+    if (item->key)
+        error_within(error, item->key);
+    else
+        error_within_index(error, index);
+    return false;
+}
+
 static bool text_equal(const char *first, const char *second)
 {
     return first && second ? strcmp(first, second) == 0 : first == second;
@@ -125,11 +134,7 @@ static bool visit_items(const struct family *family, struct items items, path_vi
             (!item->kind ||
              params_visit_paths(item->kind->params, item->params, visit, context, error)))
             continue;
-        if (item->key)
-            error_within(error, item->key);
-        else
-            error_within_index(error, index);
-        return false;
+        return fail_within_item(error, item, index);
     }
     return true;
 }

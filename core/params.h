@@ -133,3 +133,6 @@ bool params_visit_paths(const struct param *table, const void *values, path_visi
 
 int items_compare_keys(const void *first, const void *second);
 const struct item *items_find(struct items map, const char *key);
+
+/* Puts the item's key before the error's path, or in a list its index. Returns false. */
+bool fail_within_item(struct error *error, const struct item *item, size_t index);

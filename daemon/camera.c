@@ -118,6 +118,8 @@ struct lineup *camera_install(struct camera *camera, const struct installation *
     camera->lock_is_wanted = true;
     pthread_mutex_lock(&camera->frame_lock);
     struct lineup *old = camera->flow.lineup;
+    /* The thread leaves slow jobs running while it waits for news. */
+    flow_finish_all_jobs(&camera->flow);
     if (installation->wipes)
         erase_history(camera);
     /* A still is shown again, under the new settings. */

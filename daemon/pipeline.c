@@ -47,11 +47,16 @@ static bool has_same_input(const struct pipeline_request *request)
            image_layout_equal(&request->previous->input, request->layout);
 }
 
+static bool has_same_settings(const struct pipeline_request *request)
+{
+    return params_equal(pipeline_family.common, request->item->common,
+                        request->previous_item->common);
+}
+
 bool pipeline_is_unchanged(const struct pipeline_request *request)
 {
     return has_same_input(request) && request->previous->streams == request->streams &&
-           params_equal(pipeline_family.common, request->item->common,
-                        request->previous_item->common);
+           has_same_settings(request);
 }
 
 static bool build_mask(struct pipeline *pipeline, const struct pipeline_request *request,
@@ -89,6 +94,8 @@ static bool can_share_runner(const struct pipeline_request *request)
 {
     if (request->needs_new_ring || !has_same_input(request) || !request->previous->runner)
         return false;
+    if (has_same_settings(request))
+        return true;
     const struct pipeline_settings *now = request->item->common;
     const struct pipeline_settings *before = request->previous_item->common;
     const struct graph *graph = pipeline_plan(request->previous)->graph;

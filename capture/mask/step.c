@@ -52,11 +52,7 @@ bool mask_check_shapes(struct items steps, struct error *error)
         if (!class->draw || !((const struct element *)item->common)->enabled ||
             class->draw(item->params, &pixel, error))
             continue;
-        if (item->key)
-            error_within(error, item->key);
-        else
-            error_within_index(error, index);
-        return false;
+        return fail_within_item(error, item, index);
     }
     return true;
 }

@@ -208,7 +208,7 @@ static void add_host_region(void *host, size_t size)
 cudaError_t cudaHostRegister(void *ptr, size_t size, unsigned flags)
 {
     if (must_fail("device")) {
-        enqueue((struct work){.run = crash}, NULL, 0);
+        enqueue((struct work){.stream = cudaStreamPerThread, .run = crash}, NULL, 0);
         return run_everything();
     }
     if (must_fail("cudaHostRegister") || !(flags & cudaHostRegisterMapped))

@@ -111,6 +111,25 @@ def test_a_writer_that_waits_loses_nothing_to_a_slow_pipeline(start, engine):
     assert [slow.read().picture for _ in pictures] == pictures
 
 
+def test_a_change_waits_for_a_slow_job_and_then_hides_its_frame(start):
+    config = simple_config(push_camera("gray16", 320, 240))
+    config["pipelines"]["slow"] = {"camera": "cam", "ops": SLOW_OPS}
+    daemon = start(config)
+    feed, quick = Writer(daemon), Reader(daemon)
+    white, black = (gray(np.full((240, 320), level, np.uint16)) for level in (65535, 0))
+    feed.write(white)
+    assert quick.read().picture == white
+    daemon.set("/cameras/cam/privacy/all", {"type": "rect", "width": 1, "height": 1})
+    assert daemon.pipeline("slow")["published"] == 1
+    slow = Reader(daemon, "slow", "latest")
+    feed.write(white)
+    assert slow.read().picture == black
+    feed.write(white)
+    daemon.call("config.remove", path="/pipelines/slow")
+    feed.write(white)
+    assert [quick.read().sequence for _ in range(3)] == [1, 2, 3]
+
+
 @pytest.mark.parametrize("engine", ["standin"], indirect=True)
 def test_a_hung_job_beside_another_pipeline_ends_the_daemon(start, engine):
     config = simple_config() | {"stall_timeout_ms": 300}
@@ -128,7 +147,7 @@ def test_each_of_many_readers_is_woken_for_each_frame(start):
     for count in [1, 3, 12, 2]:
         while len(readers) > count:
             readers.pop().close()
-        readers += [Reader(daemon) for _ in range(count - len(readers))]
+        readers.extend(Reader(daemon) for _ in range(count - len(readers)))
         for _ in range(3):
             feed.write(picture := random_picture(RNG, "gray8", 64, 32))
             wait_until(lambda: len(select.select(readers, [], [], 0)[0]) == len(readers))

@@ -1,4 +1,4 @@
-"""Includes run one way, as docs/development.md says."""
+"""Includes run one way, as docs/architecture.md says."""
 
 import re
 
@@ -7,7 +7,7 @@ from support.daemon import ROOT
 
 def test_each_folder_includes_only_those_below_it():
     table = re.findall(
-        r"^\| `(\w+)/` \|.*\|(.*)\|$", (ROOT / "docs/development.md").read_text(), re.M
+        r"^\| `(\w+)/` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M
     )
     folders = [folder for folder, _ in table]
     assert folders == ["core", "config", "capture", "gpu", "ipc", "daemon"]
