@@ -24,6 +24,8 @@ AVX512 void avx512_moments(const struct work *work)
         const uint8_t *row = view_at(&work->stage->in[0], 0, y);
         for (int x = work->left; x < work->right; x += 64) {
             const uint64_t bits = line_bits(mask, x, work->right - x, shift_x);
+            if (!bits)
+                continue;
             const __m512i values = _mm512_maskz_loadu_epi8(bits, row + x);
             const __m512i low = _mm512_unpacklo_epi8(values, zero);
             const __m512i high = _mm512_unpackhi_epi8(values, zero);
