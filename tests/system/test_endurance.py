@@ -142,6 +142,7 @@ def test_frames_changes_and_reconnects_leave_nothing_behind(start):
     daemon = start(config | {"log_level": "error"}, saves=True)
     steady = Reader(daemon, mode="latest")
     steady.read()
+    daemon.wait_for_frames(20)  # the descriptors that were handed over are closed by then
     at_rest = daemon.usage()
     seconds = float(os.environ.get("SOAK_SECONDS", 3600)) if IS_SOAK else 0
     started, resident = time.monotonic(), []
