@@ -7,8 +7,10 @@ test-programs: $(BUILD)/tests/torn-reads
 $(BUILD)/tests/torn-reads: $(call objects,tests/soak/torn_reads.c) $(COMMON)
 	$(call link_test)
 
-# ThreadSanitizer calls what this replaces before instrumented code can run.
 ifneq ($(findstring thread,$(SANITIZE)),)
+export TSAN_OPTIONS := suppressions=$(CURDIR)/tests/soak/tsan-suppressions.txt
+
+# ThreadSanitizer calls what this replaces before instrumented code can run.
 $(BUILD)/tests/scripted_driver.so $(call objects,tests/system/support/scripted_driver.c): override SANITIZE =
 endif
 
