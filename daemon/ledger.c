@@ -6,8 +6,8 @@
 #include "config/edit.h"
 #include "config/merge.h"
 #include "config/state.h"
-#include "core/log.h"
 #include "core/text.h"
+#include "daemon/renames.h"
 
 bool origins_init(struct origins *origins, const char *config_path, const char *state_folder,
                   struct error *error)
@@ -47,30 +47,17 @@ static bool read_file(struct ledger *ledger, struct error *error)
     return false;
 }
 
-static void warn_of_lost_shapes(const cJSON *before, const cJSON *changed, const cJSON *merged)
-{
-    const cJSON *camera = NULL;
-    cJSON_ArrayForEach (camera, json_get(changed, "cameras")) {
-        const cJSON *shapes = json_get(camera, "privacy");
-        const cJSON *filed = json_get(json_get(before, "cameras"), camera->string);
-        if (shapes && camera->string && !json_get(json_get(merged, "cameras"), camera->string) &&
-            !json_equal(shapes, json_get(filed, "privacy")))
-            log_line(LEVEL_WARNING,
-                     "camera %s has left the file, and with it go the privacy shapes that were set "
-                     "over the socket; if it was renamed, set them again",
-                     camera->string);
-    }
-}
-
 /* What `changed` made of the file `before`, with the file's edits since then. */
 static struct settings *follow_file(const struct ledger *ledger, const cJSON *before,
                                     const cJSON *changed, struct error *error)
 {
     cJSON *merged = merge_edits(before, ledger->file->document, changed);
-    struct settings *settings = settings_of(merged, ledger->file, ledger->origins, error);
-    if (settings)
-        warn_of_lost_shapes(before, changed, settings->document);
+    struct settings *settings = NULL;
+    if (!merged || renames_keep_shapes(before, changed, merged, error))
+        settings = settings_of(merged, ledger->file, ledger->origins, error);
     else
+        cJSON_Delete(merged);
+    if (!settings)
         error_explain(error, "%s does not fit with the changes made over the socket",
                       ledger->origins->config_path);
     return settings;

@@ -101,9 +101,33 @@ def test_shapes_from_the_file_and_the_socket_are_both_kept(start):
     write_config(daemon.folder, simple_config(CAMERA))
     daemon.restart()
     assert daemon.config()["cameras"]["cam"]["privacy"] == {"left": LEFT, "right": RIGHT}
-    write_config(daemon.folder, {"cameras": {"renamed": CAMERA}})
+
+
+@pytest.mark.parametrize("how", ["restart", "reload"])
+def test_a_renamed_camera_keeps_the_shapes_that_were_set_over_the_socket(start, how):
+    daemon = start({"cameras": {"cam": CAMERA}}, saves=True)
+    daemon.set(f"{SHAPES}/right", RIGHT)
+    write_config(daemon.folder, {"cameras": {"renamed": CAMERA, "other": {"pattern": "bars"}}})
+    daemon.restart() if how == "restart" else daemon.call("config.reload")
+    daemon.restart()
+    assert daemon.config()["cameras"] == {
+        "renamed": CAMERA | {"privacy": {"left": LEFT, "right": RIGHT}},
+        "other": {"pattern": "bars"},
+    }
+
+
+def test_an_edit_that_may_be_a_rename_with_a_new_source_is_refused(start):
+    daemon = start({"cameras": {"cam": {"device": "video0"}}}, saves=True)
+    daemon.set(f"{SHAPES}/right", RIGHT)
+    write_config(daemon.folder, {"cameras": {"door": {"device": "by-id"}}})
+    assert "one at a time" in refusal(daemon.call, "config.reload").message
+    for device in ["video0", "by-id"]:
+        write_config(daemon.folder, {"cameras": {"door": {"device": device}}})
+        daemon.call("config.reload")
+    assert daemon.config()["cameras"] == {"door": {"device": "by-id", "privacy": {"right": RIGHT}}}
+    write_config(daemon.folder, {})
     daemon.call("config.reload")
-    assert "camera cam has left the file, and with it go the privacy shapes" in daemon.log()
+    assert not daemon.config().get("cameras")
 
 
 def test_an_edit_overrides_once(daemon):
