@@ -72,14 +72,6 @@ void errand_request(struct errand *errand)
     pthread_cond_broadcast(&errand->changed);
 }
 
-bool errand_is_done(struct errand *errand)
-{
-    pthread_mutex_lock(&errand->lock);
-    bool is_done = errand->served == errand->requested;
-    pthread_mutex_unlock(&errand->lock);
-    return is_done;
-}
-
 void errand_wait(struct errand *errand)
 {
     pthread_mutex_lock(&errand->lock);

@@ -15,5 +15,4 @@ struct errand *errand_create(const char *title, void (*run)(void *context), void
 void errand_destroy(struct errand *errand);
 
 void errand_request(struct errand *errand);
-bool errand_is_done(struct errand *errand);
 void errand_wait(struct errand *errand);

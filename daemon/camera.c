@@ -113,15 +113,30 @@ static void report_faults(struct camera *camera)
     }
 }
 
+/* With the frame lock held, which it lends back to the thread: the pipelines that stay go on while
+ * those that are replaced finish their jobs. */
+static void await_retirement(struct camera *camera, const struct lineup *next)
+{
+    while (flow_retire(&camera->flow, next)) {
+        camera->successor = next;
+        camera->lock_is_wanted = false;
+        pthread_cond_broadcast(&camera->lock_returned);
+        eventfd_write(camera->wake_fd, 1);
+        pthread_cond_wait(&camera->lock_returned, &camera->frame_lock);
+    }
+    camera->successor = NULL;
+}
+
 struct lineup *camera_install(struct camera *camera, const struct installation *installation)
 {
     camera->lock_is_wanted = true;
     pthread_mutex_lock(&camera->frame_lock);
     struct lineup *old = camera->flow.lineup;
-    /* The thread leaves slow jobs running while it waits for news. */
-    flow_finish_all_jobs(&camera->flow);
-    if (installation->wipes)
+    await_retirement(camera, installation->lineup);
+    if (installation->wipes) {
+        flow_finish_all_jobs(&camera->flow);
         erase_history(camera);
+    }
     /* A still is shown again, under the new settings. */
     if (installation->reopens || file_source_has_shown_still(camera->flow.source)) {
         flow_abandon(&camera->flow);
@@ -243,7 +258,7 @@ static void check_silence(struct camera *camera, int64_t *deadline_us)
               camera->flow.source->timeout_ms);
     if (silence_us >= reopen_after_us)
         give_up_source(camera, &error);
-    else
+    else if (flow_is_empty(&camera->flow))
         report_no_frames(camera, STATE_WAITING, &error);
 }
 
@@ -264,7 +279,8 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
         check_silence(camera, deadline_us);
         break;
     case SOURCE_IDLE:
-        report_no_frames(camera, STATE_WAITING, &error);
+        if (flow_is_empty(&camera->flow))
+            report_no_frames(camera, STATE_WAITING, &error);
         break;
     case SOURCE_ENDED:
         camera->source_has_ended = true;
@@ -281,12 +297,13 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
     return false;
 }
 
-/* Lets go of the frame lock until there is news. Returns whether the source has some. */
-static bool wait_for_news(struct camera *camera, int64_t deadline_us)
+/* Lets go of the frame lock until there is news. Returns whether the source has some.
+ * `had_news` is what the last wait returned: if that freed no buffer, asking again would spin. */
+static bool wait_for_news(struct camera *camera, int64_t deadline_us, bool had_news)
 {
     const struct source *source = camera->flow.source;
-    bool listens =
-        source && !camera->source_has_ended && !(flow_is_full(&camera->flow) && source->waits);
+    bool listens = source && !camera->source_has_ended &&
+                   !(flow_is_full(&camera->flow) && (source->waits || had_news));
     struct pollfd fds[] = {
         {camera->wake_fd, POLLIN, 0},
         {board_fd(camera->board), POLLIN, 0},
@@ -321,7 +338,7 @@ static bool move_frames(struct camera *camera, bool has_news)
         report_no_frames(camera, camera->outcome.code ? STATE_FAILED : STATE_WAITING,
                          &camera->outcome);
     }
-    return wait_for_news(camera, deadline_us);
+    return wait_for_news(camera, deadline_us, has_news);
 }
 
 static void *run(void *own)
@@ -330,8 +347,11 @@ static void *run(void *own)
     bool has_news = false;
     pthread_mutex_lock(&camera->frame_lock);
     for (; !camera->must_stop; camera->turns++) {
+        if (camera->successor && !flow_retire(&camera->flow, camera->successor)) {
+            camera->lock_is_wanted = true;
+            pthread_cond_broadcast(&camera->lock_returned);
+        }
         if (camera->lock_is_wanted) {
-            flow_finish_all_jobs(&camera->flow);
             pthread_cond_wait(&camera->lock_returned, &camera->frame_lock);
             continue;
         }
@@ -345,9 +365,10 @@ static void *run(void *own)
         else if (clock_us() >= camera->reopen_us)
             open_source(camera);
         else
-            wait_for_news(camera, camera->reopen_us);
+            wait_for_news(camera, camera->reopen_us, false);
     }
     close_source(camera);
+    pthread_cond_broadcast(&camera->lock_returned);
     pthread_mutex_unlock(&camera->frame_lock);
     return NULL;
 }
@@ -357,6 +378,7 @@ static bool start_thread(struct camera *camera, struct error *error)
     camera->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (camera->wake_fd < 0)
         return fail_errno(error, "cannot create an eventfd");
+    camera->flow.wake_fd = camera->wake_fd;
     camera->board = board_create(error);
     if (!camera->board)
         return false;

@@ -24,16 +24,17 @@ struct camera {
     _Atomic uint64_t turns; /* of the thread's loop; none may hold the frame lock for long */
     struct {
         uint64_t turns;
-        int64_t left_running_ns;
+        int64_t oldest_job_ns;
         int64_t stuck_ms;
     } watched; /* the watchdog's alone */
 
     pthread_mutex_t frame_lock;
     pthread_cond_t lock_returned;
-    _Atomic bool lock_is_wanted; /* the thread then finishes its jobs and lets go */
+    _Atomic bool lock_is_wanted; /* the thread then lets go */
 
     /* Under the frame lock. The flow's `source` and `lineup` change under the view lock too. */
     struct flow flow;
+    const struct lineup *successor;  /* while a change waits for the jobs of what it replaces */
     _Atomic bool source_is_outdated; /* the loop reads and sets it too */
     bool source_needs_adjusting;
     bool source_has_ended;

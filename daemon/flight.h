@@ -10,6 +10,7 @@ struct flight {
     struct slot_view slot;
     struct runner_job job;
     double coverage;
+    bool may_linger; /* see pace.h */
     int64_t started_ns;
     int64_t masked_ns;
     struct mask_readiness readiness;

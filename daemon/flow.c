@@ -1,14 +1,16 @@
 #include "daemon/flow.h"
 
-#include <math.h>
 #include <string.h>
 
 #include "core/clock.h"
-#include "daemon/job.h"
+#include "daemon/offer.h"
 
 /* A job that runs aside is looked at after an eighth of its age, within these bounds. */
 #define LEAST_LOOK_US 100
 #define MOST_LOOK_US 5000
+
+/* Up to this age it is worth spinning for. */
+#define YOUNG_JOB_US 300
 
 /* After each start, this many of the pipelines before it are looked at, so that their frames do
  * not wait for every other's mask. */
@@ -37,11 +39,18 @@ enum source_result flow_take(struct flow *flow, struct error *error)
     struct held_frame *held = &flow->held[flow->held_count];
     *held = (struct held_frame){flow->next};
     enum source_result result = flow->source->class->acquire(flow->source, &held->frame, error);
-    if (result == SOURCE_FRAME) {
-        held->dequeued_us = clock_us();
-        flow->held_count++;
-        flow->next++;
-    }
+    if (result != SOURCE_FRAME)
+        return result;
+    held->dequeued_us = clock_us();
+    /* A batch goes by the file's time. Otherwise, a clock that is not the host's may stand still.
+     */
+    bool has_time = flow->is_batch || held->frame.clock == CLOCK_OF_HOST;
+    int64_t time_us = has_time ? held->frame.timestamp_us : held->dequeued_us;
+    flow->epoch_us = flow->has_epoch ? MIN(flow->epoch_us, time_us) : time_us;
+    flow->has_epoch = true;
+    held->time_us = time_us - flow->epoch_us;
+    flow->held_count++;
+    flow->next++;
     return result;
 }
 
@@ -54,8 +63,25 @@ static uint64_t first_needed(const struct flow *flow)
     return needed;
 }
 
-static void give_back_frames(struct flow *flow)
+/* NULL if there is none of those that began at or after `since_ns`. */
+static struct pipeline *with_oldest_job(const struct flow *flow, int64_t since_ns)
 {
+    struct pipeline *first = NULL;
+    for (size_t index = 0; index < flow->lineup->count; index++) {
+        struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
+        const struct flight *flight = oldest_flight(pipeline);
+        if (flight && flight->masked_ns >= since_ns &&
+            (!first || flight->masked_ns < oldest_flight(first)->masked_ns))
+            first = pipeline;
+    }
+    return first;
+}
+
+/* After jobs have been started or published. */
+static void settle(struct flow *flow)
+{
+    const struct pipeline *oldest = with_oldest_job(flow, 0);
+    flow->oldest_job_ns = oldest ? oldest_flight(oldest)->masked_ns : 0;
     uint64_t needed = first_needed(flow);
     struct held_frame *kept = flow->held;
     for (struct held_frame *held = kept; held < flow->held + flow->held_count; held++) {
@@ -83,31 +109,41 @@ static bool publish_what_is_done(struct flow *flow, struct pipeline *pipeline)
     return published;
 }
 
-bool flow_finish_job(struct flow *flow, int64_t *deadline_us)
+static bool has_ended(const struct flow *flow, const struct pipeline *pipeline, int64_t spin_us)
 {
-    struct pipeline *first = NULL;
-    int64_t left_running_ns = 0;
+    const struct runner_job *job = &oldest_flight(pipeline)->job;
+    return flow->engine->has_ended(job->queue, job->stream, spin_us);
+}
+
+/* For an engine that does not say when a job ends. NULL if none has. */
+static struct pipeline *look_for_end(const struct flow *flow, int64_t *deadline_us)
+{
+    int64_t now_ns = clock_ns();
+    struct pipeline *young = with_oldest_job(flow, now_ns - (int64_t)YOUNG_JOB_US * 1000);
+    if (young && has_ended(flow, young, YOUNG_JOB_US))
+        return young;
     for (size_t index = 0; index < flow->lineup->count; index++) {
         struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
-        const struct flight *flight = oldest_flight(pipeline);
-        if (!flight)
+        if (!oldest_flight(pipeline))
             continue;
-        if (flight->job.runs_aside &&
-            !flow->engine->has_ended(flight->job.queue, flight->job.stream)) {
-            int64_t age_us = (clock_ns() - flight->masked_ns) / 1000;
-            *deadline_us =
-                MIN(*deadline_us, clock_us() + MIN(MAX(age_us / 8, LEAST_LOOK_US), MOST_LOOK_US));
-            if (left_running_ns == 0 || flight->masked_ns < left_running_ns)
-                left_running_ns = flight->masked_ns;
-        } else if (!first || flight->started_ns < oldest_flight(first)->started_ns) {
-            first = pipeline;
-        }
+        int64_t age_us = (now_ns - oldest_flight(pipeline)->masked_ns) / 1000;
+        if (age_us > YOUNG_JOB_US && has_ended(flow, pipeline, 0))
+            return pipeline;
+        *deadline_us =
+            MIN(*deadline_us, now_ns / 1000 + MIN(MAX(age_us / 8, LEAST_LOOK_US), MOST_LOOK_US));
     }
-    flow->left_running_ns = left_running_ns;
-    if (!first)
+    return NULL;
+}
+
+bool flow_finish_job(struct flow *flow, int64_t *deadline_us)
+{
+    struct pipeline *ended = with_oldest_job(flow, 0);
+    if (ended && oldest_flight(ended)->job.runs_aside)
+        ended = flow->engine->has_ended ? look_for_end(flow, deadline_us) : NULL;
+    if (!ended)
         return false;
-    publish_oldest(flow, first);
-    give_back_frames(flow);
+    publish_oldest(flow, ended);
+    settle(flow);
     return true;
 }
 
@@ -118,76 +154,7 @@ void flow_finish_all_jobs(struct flow *flow)
     for (size_t index = 0; index < flow->lineup->count; index++)
         while (oldest_flight(lineup_pipeline(flow->lineup, index)))
             publish_oldest(flow, lineup_pipeline(flow->lineup, index));
-    flow->left_running_ns = 0;
-    give_back_frames(flow);
-}
-
-/* In a batch, the file's own time. Another clock than the host's may stand still. */
-static int64_t time_of(const struct flow *flow, const struct held_frame *held)
-{
-    return flow->is_batch || held->frame.clock == CLOCK_OF_HOST ? held->frame.timestamp_us
-                                                                : held->dequeued_us;
-}
-
-/* How far a frame may be from when it was due, and still keep the ceiling's rhythm. */
-static int64_t leeway_us(const struct flow *flow, const struct pipeline *pipeline)
-{
-    return llround(1e6 / fmax(flow->source->fps, pipeline->most_fps));
-}
-
-static bool is_due(const struct flow *flow, const struct pipeline *pipeline,
-                   const struct held_frame *held)
-{
-    return pipeline->most_fps == 0 ||
-           time_of(flow, held) + leeway_us(flow, pipeline) / 4 >= pipeline_track(pipeline)->due_us;
-}
-
-static void note_taken(const struct flow *flow, const struct pipeline *pipeline,
-                       const struct held_frame *held)
-{
-    struct track *track = pipeline_track(pipeline);
-    if (pipeline->most_fps == 0)
-        return;
-    if (track->due_us < time_of(flow, held) - leeway_us(flow, pipeline) || track->due_us == 0)
-        track->due_us = time_of(flow, held);
-    track->due_us += llround(1e6 / pipeline->most_fps);
-}
-
-/* A slow pipeline gives up its oldest frames before the camera runs out of buffers. */
-static bool shed_frames(struct flow *flow, const struct pipeline *pipeline)
-{
-    struct track *track = pipeline_track(pipeline);
-    const struct source *source = flow->source;
-    const struct flight *flight = oldest_flight(pipeline);
-    bool sheds = flight && flight->job.runs_aside && (!source->waits || source->drops_when_full) &&
-                 flow->held_count + 1 >= source->capacity && track->next_sequence + 1 < flow->next;
-    if (sheds) {
-        record_late(&track->record);
-        note_taken(flow, pipeline, held_at(flow, track->next_sequence));
-    }
-    return sheds;
-}
-
-/* Returns whether the pipeline has dealt with its next frame. */
-static bool offer_frame(struct flow *flow, struct pipeline *pipeline, bool needs_buffer,
-                        int64_t *deadline_us)
-{
-    struct track *track = pipeline_track(pipeline);
-    struct held_frame *held = held_at(flow, track->next_sequence);
-    if (!pipeline->runner || !is_due(flow, pipeline, held) || shed_frames(flow, pipeline))
-        return true;
-    bool is_quick = track->least_us > 0 && track->least_us < SLOW_JOB_US;
-    struct job_request request = {
-        pipeline,
-        held,
-        .can_wait = !flow->is_batch && !needs_buffer,
-        .runs_aside = !is_quick && flow->lineup->count > 1 && !flow->is_batch,
-        .deadline_us = deadline_us,
-    };
-    if (job_start(flow, request) == JOB_MUST_WAIT)
-        return false;
-    note_taken(flow, pipeline, held);
-    return true;
+    settle(flow);
 }
 
 bool flow_advance(struct flow *flow, bool needs_buffer, int64_t *deadline_us)
@@ -198,15 +165,18 @@ bool flow_advance(struct flow *flow, bool needs_buffer, int64_t *deadline_us)
         struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
         struct track *track = pipeline_track(pipeline);
         advanced |= publish_what_is_done(flow, pipeline);
-        if (track->next_sequence == flow->next ||
-            !offer_frame(flow, pipeline, track->next_sequence == needed, deadline_us))
+        if (track->next_sequence == flow->next)
+            continue;
+        bool can_wait = !flow->is_batch && track->next_sequence != needed;
+        if (!offer_frame(flow, (struct job_request){pipeline, held_at(flow, track->next_sequence),
+                                                    can_wait, deadline_us}))
             continue;
         track->next_sequence++;
         advanced = true;
         for (size_t earlier = index - MIN(index, RECENT_PIPELINES); earlier <= index; earlier++)
             publish_what_is_done(flow, lineup_pipeline(flow->lineup, earlier));
     }
-    give_back_frames(flow);
+    settle(flow);
     return advanced;
 }
 
@@ -214,11 +184,27 @@ void flow_abandon(struct flow *flow)
 {
     flow_finish_all_jobs(flow);
     for (size_t index = 0; index < flow->lineup->count; index++) {
-        struct track *track = pipeline_track(lineup_pipeline(flow->lineup, index));
+        const struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
+        struct track *track = pipeline_track(pipeline);
         for (; track->next_sequence < flow->next; track->next_sequence++)
-            record_missing_mask(&track->record, false);
+            offer_withdraw(flow, pipeline, held_at(flow, track->next_sequence));
+        track->pace = (struct pace){0};
     }
     flow->held_count = 0;
+    flow->has_epoch = false;
+}
+
+bool flow_retire(struct flow *flow, const struct lineup *next)
+{
+    bool has_jobs = false;
+    for (size_t index = 0; flow->lineup && index < flow->lineup->count; index++) {
+        const struct pipeline *pipeline = lineup_pipeline(flow->lineup, index);
+        if (lineup_find(next, pipeline->name) == pipeline)
+            continue;
+        pipeline_track(pipeline)->is_paused = true;
+        has_jobs |= oldest_flight(pipeline) != NULL;
+    }
+    return has_jobs;
 }
 
 void flow_set_lineup(struct flow *flow, struct lineup *lineup)
@@ -226,16 +212,12 @@ void flow_set_lineup(struct flow *flow, struct lineup *lineup)
     flow->lineup = lineup;
     flow->measured = 0;
     for (size_t index = 0; index < lineup->count; index++) {
-        const struct pipeline *pipeline = lineup_pipeline(lineup, index);
-        struct track *track = pipeline_track(pipeline);
+        struct track *track = pipeline_track(lineup_pipeline(lineup, index));
         if (!track->has_started)
             track->next_sequence = flow->next;
         track->has_started = true;
-        track->flights.first = 0;
-        /* A pipeline that has just been built may be nothing like the last of its name. */
-        if (pipeline->generation == 0) {
-            track->least_us = 0;
-            track->due_us = 0;
-        }
+        if (track->is_paused)
+            track->flights.first = 0;
+        track->is_paused = false;
     }
 }

@@ -4,10 +4,6 @@
 
 #include "core/clock.h"
 
-/* How much longer than the last a pipeline's jobs are believed to have become. One may be late by
- * chance. */
-#define MOST_SLOWING 1.5
-
 static void describe_frame(struct flow *flow, const struct pipeline *pipeline,
                            const struct flight *flight, const struct held_frame *held)
 {
@@ -55,11 +51,11 @@ void job_finish(struct flow *flow, struct pipeline *pipeline, struct held_frame 
     flow->observer->frame(flow->observer->context,
                           &(struct published){pipeline->name, &pipeline->output, &flight->slot});
 
-    track->least_us = track->least_us > 0 ? fmin(times.engine_us, MOST_SLOWING * track->least_us)
-                                          : times.engine_us;
+    pace_note_job(&track->pace, times.engine_us);
     track->flights.first = (track->flights.first + 1) % pipeline->streams;
     track->flights.count--;
     held->jobs--;
+    held->lingering_jobs -= flight->may_linger;
 }
 
 static void launch(struct flow *flow, const struct pipeline *pipeline, struct flight *flight,
@@ -89,7 +85,7 @@ static enum start_result check_mask(struct flow *flow, struct job_request reques
     mask_chain_check(request.pipeline->mask, input, readiness);
     if (readiness->supply == MASK_AWAITED) {
         *request.deadline_us = MIN(*request.deadline_us, readiness->deadline_us);
-        return JOB_MUST_WAIT;
+        return JOB_AWAITS_MASK;
     }
     if (readiness->supply != MASK_MISSING)
         return JOB_STARTED;
@@ -102,11 +98,12 @@ static enum start_result check_mask(struct flow *flow, struct job_request reques
     return JOB_SKIPPED;
 }
 
-static bool has_room(const struct pipeline *pipeline, bool runs_aside)
+static bool has_room(const struct flow *flow, const struct pipeline *pipeline)
 {
     const struct flight *oldest = oldest_flight(pipeline);
-    return !oldest || (!runs_aside && !oldest->job.runs_aside &&
-                       pipeline_track(pipeline)->flights.count < pipeline->streams &&
+    bool takes_one =
+        !flow->engine->has_ended && (flow_is_shared(flow) || (oldest && oldest->job.runs_aside));
+    return !oldest || (!takes_one && pipeline_track(pipeline)->flights.count < pipeline->streams &&
                        runner_is_free(shared_object(pipeline->runner)));
 }
 
@@ -115,7 +112,7 @@ enum start_result job_start(struct flow *flow, struct job_request request)
     struct pipeline *pipeline = request.pipeline;
     struct track *track = pipeline_track(pipeline);
     struct held_frame *held = request.held;
-    if (!has_room(pipeline, request.runs_aside))
+    if (!has_room(flow, pipeline))
         return JOB_MUST_WAIT;
     unsigned stream = (track->flights.first + track->flights.count) % pipeline->streams;
     struct flight *flight = &track->flights.at[stream];
@@ -144,10 +141,13 @@ enum start_result job_start(struct flow *flow, struct job_request request)
         .input = held->frame.memory.device,
         .slot = {slot->index, slot->mask, slot->device_mask, slot->device_pixels},
         .mask_version = mask_chain_version(pipeline->mask),
-        .is_slow = track->least_us >= SLOW_JOB_US,
-        .runs_aside = request.runs_aside,
+        .is_slow = pace_is_slow(&track->pace),
+        .runs_aside = flow_is_shared(flow),
+        .wake_fd = flow->wake_fd,
     };
     launch(flow, pipeline, flight, &input);
+    flight->may_linger = pace_may_linger(&track->pace, flow->source->fps);
+    held->lingering_jobs += flight->may_linger;
     held->jobs++;
     track->flights.count++;
     return JOB_STARTED;

@@ -3,20 +3,17 @@
 
 #include "daemon/flow.h"
 
-/* A job that takes this long gives way to others. */
-#define SLOW_JOB_US 1000
-
 enum start_result {
     JOB_STARTED,
     JOB_SKIPPED,
-    JOB_MUST_WAIT
+    JOB_MUST_WAIT, /* for the pipeline's earlier jobs */
+    JOB_AWAITS_MASK
 };
 
 struct job_request {
     struct pipeline *pipeline;
     struct held_frame *held;
     bool can_wait;        /* for a mask */
-    bool runs_aside;      /* the camera's thread will not wait for it */
     int64_t *deadline_us; /* lowered to when an awaited mask will be late */
 };
 

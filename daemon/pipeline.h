@@ -4,6 +4,7 @@
 
 #include "capture/mask/chain.h"
 #include "daemon/flight.h"
+#include "daemon/pace.h"
 #include "daemon/record.h"
 #include "daemon/settings.h"
 #include "daemon/shared.h"
@@ -15,8 +16,9 @@ struct track {
     struct record record;
     uint64_t next_sequence; /* the first frame that it has not dealt with */
     bool has_started;
-    int64_t due_us;  /* of its next frame, under its ceiling */
-    double least_us; /* that its recent jobs took; 0 before the first */
+    bool is_paused;   /* it starts no job, since a change waits to replace it */
+    bool awaits_mask; /* for that frame */
+    struct pace pace;
     struct flights flights;
 };
 

@@ -30,10 +30,10 @@ static int64_t time_stuck(struct camera *camera, int64_t period_ms)
         pthread_mutex_unlock(&camera->frame_lock);
         moves = true;
     }
-    int64_t left_running_ns = camera->flow.left_running_ns;
-    moves &= left_running_ns == 0 || left_running_ns != camera->watched.left_running_ns;
+    int64_t oldest_job_ns = camera->flow.oldest_job_ns;
+    moves &= oldest_job_ns == 0 || oldest_job_ns != camera->watched.oldest_job_ns;
     camera->watched.turns = turns;
-    camera->watched.left_running_ns = left_running_ns;
+    camera->watched.oldest_job_ns = oldest_job_ns;
     camera->watched.stuck_ms = moves ? 0 : camera->watched.stuck_ms + period_ms;
     return camera->watched.stuck_ms;
 }

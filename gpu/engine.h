@@ -28,7 +28,8 @@ struct job {
     struct bitmask host_mask; /* for a graph: `mask`, as the host sees it */
 
     bool is_slow;    /* other jobs go before it on a GPU */
-    bool runs_aside; /* submit() must not do the work itself; no other may be in the queue */
+    bool runs_aside; /* submit() must not do the work itself */
+    int wake_fd;     /* for such a job: an eventfd; see `has_ended` */
 };
 
 struct bus_bytes {
@@ -74,9 +75,12 @@ struct engine {
 
     bool (*wait)(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error);
 
-    /* Whether wait() would return at once. The first is quick, but never finds a failure. */
+    /* Whether wait() would return at once. It is quick, but never finds a failure. */
     bool (*is_done)(void *queue, unsigned stream);
-    bool (*has_ended)(void *queue, unsigned stream);
+
+    /* The same, but it does; and it may first spin for up to `spin_us`. An engine without this
+     * takes one job aside at a time for each queue, and writes to its `wake_fd` at the end. */
+    bool (*has_ended)(void *queue, unsigned stream, int64_t spin_us);
 
     /* Optional, after some other call has failed: fails if the engine is beyond use. Any thread. */
     bool (*check)(struct error *error);

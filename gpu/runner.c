@@ -137,7 +137,8 @@ bool runner_submit(struct runner *runner, const struct runner_job *job, double *
                        job->slot.index,
                        mask,
                        job->is_slow,
-                       job->runs_aside};
+                       job->runs_aside,
+                       job->wake_fd};
     if (!runner->class->submit(job->queue, job->stream, runner->program, &work, error))
         return false;
 

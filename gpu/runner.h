@@ -24,6 +24,7 @@ struct runner_job {
     uint64_t mask_version; /* equal versions are equal masks; 0 is unique */
     bool is_slow;          /* see struct job */
     bool runs_aside;
+    int wake_fd;
 };
 
 /* Takes the plan, even on failure. */

@@ -1,5 +1,6 @@
 #include <stdlib.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "core/errand.h"
 #include "core/text.h"
@@ -8,6 +9,7 @@
 struct queue {
     struct errand *worker;
     struct cpu_job aside;
+    _Atomic bool is_running;
 
     /* The camera's thread goes on to measure later frames, so that job has its own colours. */
     struct cover cover;
@@ -24,7 +26,10 @@ static bool start(char *description, size_t size, struct error *error)
 static void run_aside(void *own)
 {
     struct queue *queue = own;
+    int wake_fd = queue->aside.job.wake_fd;
     queue->aside.run(&queue->aside);
+    queue->is_running = false;
+    eventfd_write(wake_fd, 1);
 }
 
 static void *queue_create(unsigned streams, struct error *error)
@@ -58,6 +63,7 @@ void cpu_queue_run(void *own_queue, struct cpu_job own)
         own.cover = &queue->cover;
     }
     queue->aside = own;
+    queue->is_running = true;
     errand_request(queue->worker);
 }
 
@@ -65,7 +71,8 @@ static bool wait(void *queue, unsigned stream, struct bus_bytes *bytes, struct e
 {
     (void)stream;
     (void)error;
-    errand_wait(((struct queue *)queue)->worker);
+    if (((struct queue *)queue)->is_running)
+        errand_wait(((struct queue *)queue)->worker);
     *bytes = (struct bus_bytes){0};
     return true;
 }
@@ -73,7 +80,7 @@ static bool wait(void *queue, unsigned stream, struct bus_bytes *bytes, struct e
 static bool is_done(void *queue, unsigned stream)
 {
     (void)stream;
-    return errand_is_done(((struct queue *)queue)->worker);
+    return !((struct queue *)queue)->is_running;
 }
 
 const struct engine cpu_engine = {
@@ -89,5 +96,4 @@ const struct engine cpu_engine = {
                                .is_sequential = true},
     .wait = wait,
     .is_done = is_done,
-    .has_ended = is_done,
 };

@@ -95,9 +95,20 @@ static bool is_done(void *own, unsigned stream)
     return atomic_load_explicit(queue->lanes[stream].report, memory_order_acquire) != 0;
 }
 
-static bool has_ended(void *own, unsigned stream)
+static void spin(struct queue *queue, unsigned stream, int64_t spin_us)
+{
+    if (atomic_fetch_sub(&free_spinners, 1) > 0) {
+        int64_t until_us = clock_us() + spin_us;
+        while (!is_done(queue, stream) && clock_us() < until_us)
+            spin_pause();
+    }
+    free_spinners++;
+}
+
+static bool has_ended(void *own, unsigned stream, int64_t spin_us)
 {
     struct queue *queue = own;
+    spin(queue, stream, spin_us);
     return is_done(queue, stream) ||
            cudaStreamQuery(queue->lanes[stream].stream) != cudaErrorNotReady;
 }
@@ -106,12 +117,7 @@ static bool wait(void *own, unsigned stream, struct bus_bytes *bytes, struct err
 {
     struct queue *queue = own;
     struct lane *lane = &queue->lanes[stream];
-    if (atomic_fetch_sub(&free_spinners, 1) > 0) {
-        int64_t until_us = clock_us() + SPIN_LIMIT_US;
-        while (!is_done(queue, stream) && clock_us() < until_us)
-            spin_pause();
-    }
-    free_spinners++;
+    spin(queue, stream, SPIN_LIMIT_US);
     if (!is_done(queue, stream)) {
         cudaError_t status = cudaEventRecord(lane->done, lane->stream);
         if (status == cudaSuccess)

@@ -136,8 +136,11 @@ PORTABLE float sum_across(const uint8_t *input, ptrdiff_t block, int side, enum 
 PORTABLE void small_means(const struct work *work, int y, const uint8_t *input, int side, int rows)
 {
     const float area = (float)(side * rows);
+    /* The input has no room for the blocks of a whole last stretch. */
+    struct work within = *work;
+    within.right = LOWER(work->right, work->stage->out[0].width);
     WITH_TYPE(from, work->stage->in[0].type,
-              PUT_ROW(work, 0, y, x, sum_across(input, x, side, from) / area));
+              PUT_ROW(&within, 0, y, x, sum_across(input, x, side, from) / area));
 }
 
 /* Finishes what sum_rows_row() began. Doubles hold any block's sum of integers exactly. */

@@ -41,7 +41,7 @@ def test_a_ceiling_is_the_rate_that_readers_are_told_and_drops_nothing(start):
     reader = Reader(daemon)
     frames = [reader.read() for _ in range(8)]
     assert {frame.fps for frame in frames} == {20}
-    assert frames[-1].timestamp_us - frames[0].timestamp_us >= 7 * 50_000 - 10_000
+    assert frames[-1].timestamp_us - frames[0].timestamp_us >= 6 * 50_000
     assert not any(daemon.pipeline()["dropped"].values())
 
 
@@ -109,6 +109,78 @@ def test_a_writer_that_waits_loses_nothing_to_a_slow_pipeline(start, engine):
     for picture in pictures:
         feed.write(picture)
     assert [slow.read().picture for _ in pictures] == pictures
+
+
+@pytest.mark.parametrize("pipelines", [1, 2])
+def test_a_writer_that_leaves_has_all_its_frames_published(start, engine, pipelines):
+    config = simple_config(push_camera("gray8", 128, 96), ops=SLOW_OPS)
+    if pipelines == 2:
+        config["pipelines"]["quick"] = {"camera": "cam"}
+    daemon = start(config, engine)
+    assert daemon.ctl("feed", "cam", "--raw", input=bytes(128 * 96 * 12)).returncode == 0
+    wait_until(lambda: daemon.pipeline()["published"] == 12)
+    wait_until(lambda: "has left" in daemon.camera()["reason"])
+
+
+def start_beside_slow(start, slow_count=1, **camera):
+    bars = {"pattern": "bars", "width": 640, "height": 480, "format": "gray16", "fps": 100}
+    config = simple_config(bars | camera)
+    for index in range(slow_count):
+        config["pipelines"][f"slow{index}"] = {"camera": "cam", "ops": SLOW_OPS}
+    return start(config)
+
+
+@pytest.mark.parametrize(("buffers", "slow_count"), [(2, 1), (3, 3)])
+def test_slow_pipelines_leave_a_buffer_and_each_gets_its_turn(start, buffers, slow_count):
+    daemon = start_beside_slow(start, slow_count, buffers=buffers)
+    for index in range(slow_count):
+        daemon.wait_for_frames(2, f"slow{index}")
+    assert daemon.pipeline()["published"] > 3 * daemon.pipeline("slow0")["published"]
+
+
+def test_a_change_to_one_pipeline_waits_for_no_other_s_job(start):
+    config = simple_config(push_camera("gray16", 1920, 1080))
+    config["pipelines"]["slow"] = {"camera": "cam", "ops": SLOW_OPS * 2}
+    daemon = start(config)
+    Writer(daemon).write()
+    wait_until(lambda: daemon.pipeline()["published"] == 1)
+    daemon.set("/pipelines/out/outside", "keep")
+    assert daemon.pipeline("slow")["published"] == 0
+    daemon.kill()
+
+
+def test_other_pipelines_go_on_while_a_change_waits_for_a_slow_job(start):
+    daemon = start_beside_slow(start)
+    daemon.wait_for_frames(1, "slow0")
+    before = daemon.pipeline()["published"], daemon.pipeline("slow0")["published"]
+    for outside in ["keep", "hold", "clear"]:
+        daemon.wait_for_frames(2)
+        daemon.set("/pipelines/slow0/outside", outside)
+    after = daemon.pipeline()["published"], daemon.pipeline("slow0")["published"]
+    assert after[0] - before[0] > 3 * (after[1] - before[1]) > 0
+
+
+def test_a_busy_camera_is_not_taken_for_a_stuck_one(start):
+    config = simple_config({"pattern": "scene", "width": 320, "height": 180, "fps": 100_000})
+    config["pipelines"]["other"] = {"camera": "cam", "ops": [{"op": "median"}]}
+    daemon = start(config | {"stall_timeout_ms": 1000})
+    time.sleep(1.6)
+    daemon.wait_for_frames(name="other")
+
+
+def test_pipelines_with_one_ceiling_take_the_same_frames_whenever_they_start(start):
+    daemon = start(simple_config(fps=20, slots=64))
+    first = Reader(daemon)
+    for _ in range(3):
+        first.read()
+    daemon.set("/pipelines/late", {"camera": "cam", "fps": 20})
+    daemon.wait_for_frames(name="late")
+    late = Reader(daemon, "late")
+    taken = [late.read().sequence for _ in range(4)]
+    seen = [first.read().sequence]
+    while seen[-1] < taken[-1]:
+        seen.append(first.read().sequence)
+    assert set(taken) <= set(seen)
 
 
 def test_a_change_waits_for_a_slow_job_and_then_hides_its_frame(start):

@@ -92,10 +92,10 @@ def test_a_failed_kernel_publishes_nothing_and_ends_the_process(start, fault):
 
 @needs_standin
 def test_a_lasting_error_ends_the_process_though_no_frame_flows(start):
-    daemon = start(simple_config(push_camera()), "standin", env={"STANDIN_FAIL": "device:2"})
+    daemon = start(simple_config(push_camera()), "standin", env={"STANDIN_FAIL": "device:3"})
+    wait_until(lambda: daemon.camera()["granted"])  # its ring and its buffers are the first two
     with pytest.raises((TypeError, ConnectionError)):
         daemon.set("/pipelines/out/slots", 3)
-        daemon.set("/pipelines/out/slots", 4)
     assert daemon.process.wait(30) == 1 and "cannot use the GPU" in daemon.log()
 
 
