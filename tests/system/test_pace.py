@@ -119,7 +119,7 @@ def test_a_writer_that_leaves_has_all_its_frames_published(start, engine, pipeli
     daemon = start(config, engine)
     assert daemon.ctl("feed", "cam", "--raw", input=bytes(128 * 96 * 12)).returncode == 0
     wait_until(lambda: daemon.pipeline()["published"] == 12)
-    wait_until(lambda: "has left" in daemon.camera()["reason"])
+    wait_until(lambda: "has left" in str(daemon.camera()["reason"]))
 
 
 def start_beside_slow(start, slow_count=1, **camera):
