@@ -9,7 +9,9 @@
 #include "core/text.h"
 #include "core/wait.h"
 
+/* A source that fails is tried again this soon; after the quick tries, half as often. */
 #define REOPEN_US 250000
+#define QUICK_TRIES 8
 
 /* A silent device is opened again after this many of its timeouts, but never so soon that a slow
  * first frame could not come. */
@@ -82,7 +84,7 @@ static void give_up_source(struct camera *camera, const struct error *error)
                        error->code == ENXIO || error->code == ETIMEDOUT || error->code == ENOLINK;
     service_check_engine(camera->service, error);
     report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
-    camera->reopen_us = clock_us() + REOPEN_US;
+    camera->reopen_us = clock_us() + (++camera->failed_tries > QUICK_TRIES ? 2 * REOPEN_US : REOPEN_US);
     camera->outcome = *error;
     camera->must_stop |= camera->service->is_batch;
     close_source(camera);
@@ -268,6 +270,7 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
     struct error error;
     switch (flow_take(&camera->flow, &error)) {
     case SOURCE_FRAME:
+        camera->failed_tries = 0;
         camera->last_frame_us = clock_us();
         record_frame(&camera->record, (struct frame_times){.at_us = camera->last_frame_us}, 0,
                      (struct bus_bytes){0});

@@ -40,6 +40,7 @@ struct camera {
     bool source_has_ended;
     _Atomic bool is_at_rest; /* it has ended with no fault; the loop reads it too */
     int64_t reopen_us;
+    uint64_t failed_tries; /* since the last frame */
     int64_t last_frame_us;
     int64_t last_wait_us;
     struct error outcome; /* in a batch, why it stopped; its code is 0 at the file's end */
