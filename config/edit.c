@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "config/merge.h"
 #include "core/text.h"
 
 /* Above any object that a valid config has. Finding a key takes time in step with the count. */
@@ -189,36 +190,69 @@ static bool copy_member(cJSON *object, const cJSON *edited, const char *key, str
     return copy != NULL;
 }
 
-/* The object's member, if its keys can be copied one by one from the edited one's; else NULL. */
-static cJSON *member_to_enter(cJSON *object, const cJSON *edited, const char *key)
+/* The same object in the document and in the edited one. */
+struct level {
+    cJSON *object;
+    struct edited edited;
+    bool holds_names; /* its members are cameras, say, and no part of one stands alone */
+};
+
+/* Goes down to a member whose keys can be copied one by one. If it is to be copied whole instead,
+ * `inner->object` is NULL. */
+static bool enter(struct level outer, const char *key, struct level *inner, struct error *error)
 {
-    cJSON *member = json_get(object, key);
-    if (!member && json_is_collection(json_get(edited, key)))
-        return cJSON_AddObjectToObject(object, key);
-    return cJSON_IsObject(member) && cJSON_IsObject(json_get(edited, key)) ? member : NULL;
+    struct edited edited = {json_get(outer.edited.before, key), json_get(outer.edited.after, key)};
+    cJSON *member = json_get(outer.object, key);
+    if (!member && cJSON_IsObject(edited.before) && cJSON_IsObject(edited.after)) {
+        if (outer.holds_names)
+            return fail_at(
+                error, key,
+                "is temporary; set the whole of it to save it, or make this change temporary too");
+        member = cJSON_AddObjectToObject(outer.object, key);
+        if (!member)
+            return fail(error, ENOMEM, "out of memory");
+    }
+    *inner = (struct level){cJSON_IsObject(member) && cJSON_IsObject(edited.after) ? member : NULL,
+                            edited, json_is_collection(edited.after)};
+    return true;
 }
 
-bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
-                       struct error *error)
+static bool copy_patched(struct level level, const cJSON *patch, struct error *error)
 {
     for (const cJSON *change = patch->child; change; change = change->next) {
         const char *key = change->string;
-        cJSON *member = cJSON_IsObject(change) ? member_to_enter(*document, edited, key) : NULL;
-        if (!(member ? edit_copy_patched(&member, json_get(edited, key), change, error)
-                     : copy_member(*document, edited, key, error)))
+        bool gives_whole =
+            !json_get(level.object, key) && json_equal(change, json_get(level.edited.after, key));
+        struct level inner = {0};
+        if (cJSON_IsObject(change) && !gives_whole && !enter(level, key, &inner, error))
             return false;
+        if (!(inner.object ? copy_patched(inner, change, error)
+                           : copy_member(level.object, level.edited.after, key, error)))
+            return fail_within(error, key);
     }
     return true;
 }
 
-bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error)
+bool edit_copy_patched(cJSON **document, struct edited edited, const cJSON *patch,
+                       struct error *error)
+{
+    return copy_patched((struct level){*document, edited}, patch, error);
+}
+
+static bool copy_path(struct level level, const char *path, struct error *error)
+{
+    struct place place;
+    struct level inner = {0};
+    if (!read_step(&path, &place, error) || (path[0] && !enter(level, place.key, &inner, error)))
+        return false;
+    return (inner.object ? copy_path(inner, path, error)
+                         : copy_member(level.object, level.edited.after, place.key, error)) ||
+           fail_within(error, place.key);
+}
+
+bool edit_copy_path(cJSON **document, struct edited edited, const char *path, struct error *error)
 {
     if (path[0] == '\0')
-        return replace_document(document, edited, error);
-    struct place place;
-    if (!read_step(&path, &place, error))
-        return false;
-    cJSON *member = path[0] ? member_to_enter(*document, edited, place.key) : NULL;
-    return member ? edit_copy_path(&member, json_get(edited, place.key), path, error)
-                  : copy_member(*document, edited, place.key, error);
+        return replace_document(document, edited.after, error);
+    return copy_path((struct level){*document, edited}, path, error);
 }

@@ -12,8 +12,14 @@ bool edit_patch(cJSON **document, const cJSON *patch, struct error *error);
 bool edit_set(cJSON **document, const char *path, const cJSON *value, struct error *error);
 bool edit_remove(cJSON **document, const char *path, struct error *error);
 
-/* These make *document agree with `edited` at the places that an edit of that one touched.
- * A list counts as one value, and so does a camera, say, that *document lacks. */
-bool edit_copy_patched(cJSON **document, const cJSON *edited, const cJSON *patch,
+/* Another document, or the same place in it, on either side of an edit. */
+struct edited {
+    const cJSON *before;
+    const cJSON *after;
+};
+
+/* These make *document agree with `edited.after` at the places that the edit touched. A list counts
+ * as one value. They fail if the edit is to a part of a camera, say, that only *document lacks. */
+bool edit_copy_patched(cJSON **document, struct edited edited, const cJSON *patch,
                        struct error *error);
-bool edit_copy_path(cJSON **document, const cJSON *edited, const char *path, struct error *error);
+bool edit_copy_path(cJSON **document, struct edited edited, const char *path, struct error *error);

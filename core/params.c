@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/file_copy.h"
+
 bool fail_within_item(struct error *error, const struct item *item, size_t index)
 {
     if (item->key)
@@ -67,7 +69,9 @@ static bool value_equal(const struct param *param, const void *first_struct,
         return *(const void *const *)first == *(const void *const *)second;
     case PARAM_NAME:
     case PARAM_PATH:
-        return text_equal(*(const char *const *)first, *(const char *const *)second);
+        return text_equal(*(const char *const *)first, *(const char *const *)second) &&
+               (!param->is_copied || ((const struct named_file *)first)->copy ==
+                                         ((const struct named_file *)second)->copy);
     case PARAM_NAMES:
     case PARAM_PATHS:
         return texts_equal(first, second);
@@ -125,16 +129,21 @@ bool items_equal(const struct family *family, struct items first, struct items s
     return true;
 }
 
+bool item_visit_paths(const struct family *family, const struct item *item, path_visitor *visit,
+                      void *context, struct error *error)
+{
+    return params_visit_paths(family->common, item->common, visit, context, error) &&
+           (!item->kind ||
+            params_visit_paths(item->kind->params, item->params, visit, context, error));
+}
+
 static bool visit_items(const struct family *family, struct items items, path_visitor *visit,
                         void *context, struct error *error)
 {
     for (size_t index = 0; index < items.count; index++) {
         const struct item *item = &items.at[index];
-        if (params_visit_paths(family->common, item->common, visit, context, error) &&
-            (!item->kind ||
-             params_visit_paths(item->kind->params, item->params, visit, context, error)))
-            continue;
-        return fail_within_item(error, item, index);
+        if (!item_visit_paths(family, item, visit, context, error))
+            return fail_within_item(error, item, index);
     }
     return true;
 }
@@ -146,7 +155,7 @@ bool params_visit_paths(const struct param *table, const void *values, path_visi
         const void *field = (const char *)values + param->offset;
         bool good = true;
         if (param->type == PARAM_PATH && *(const char *const *)field)
-            good = visit(context, param, *(const char *const *)field, error);
+            good = visit(context, param, field, error);
         else if (param->type == PARAM_GROUP)
             good = params_visit_paths(param->members, values, visit, context, error);
         else if (param->type == PARAM_LIST || param->type == PARAM_MAP)

@@ -38,6 +38,7 @@ struct param {
     bool required;
     bool is_live;   /* it can change without its owner being made anew */
     bool is_device; /* a path that may lie under /dev */
+    bool is_copied; /* a path whose field is a struct named_file: its contents count too */
     unsigned trait; /* if not 0, only kinds with this trait have the parameter */
     const char *const *choices;
     const struct param *members;
@@ -124,12 +125,15 @@ bool item_same_params(const struct item *first, const struct item *second);
 /* The same, but passing over live parameters. */
 bool item_same_fixed_params(const struct item *first, const struct item *second);
 
-typedef bool path_visitor(void *context, const struct param *param, const char *path,
+/* `path` points at the field. */
+typedef bool path_visitor(void *context, const struct param *param, const char *const *path,
                           struct error *error);
 
 /* Visits each PARAM_PATH that is set, at any depth, until one fails. The error gets its place. */
 bool params_visit_paths(const struct param *table, const void *values, path_visitor *visit,
                         void *context, struct error *error);
+bool item_visit_paths(const struct family *family, const struct item *item, path_visitor *visit,
+                      void *context, struct error *error);
 
 int items_compare_keys(const void *first, const void *second);
 const struct item *items_find(struct items map, const char *key);

@@ -1,8 +1,8 @@
 #include "core/still.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-#include "core/folders.h"
 #include "core/npy.h"
 #include "core/png_file.h"
 
@@ -12,26 +12,36 @@ static bool make_room(struct still *still, struct image_layout layout, struct er
     return still->pixels != NULL;
 }
 
+/* A stream in memory has no descriptor to peek at. */
+static bool starts_with(FILE *file, const char *magic)
+{
+    char start[16] = "";
+    size_t length = strlen(magic);
+    bool matches = fread(start, 1, MIN(length, sizeof start), file) == length &&
+                   memcmp(start, magic, length) == 0;
+    return fseek(file, 0, SEEK_SET) == 0 && matches;
+}
+
 static bool load(FILE *file, struct still *still, struct error *error)
 {
     struct image_shape shape = {0};
     struct npy_array array;
-    if (stream_starts_with(file, PNG_MAGIC))
+    if (starts_with(file, PNG_MAGIC))
         return png_file_read_shape(file, &shape, error) &&
                make_room(still, image_layout_strided(shape, 0), error) &&
                png_file_read(file, &still->layout, still->pixels, error);
-    if (stream_starts_with(file, NPY_MAGIC))
+    if (starts_with(file, NPY_MAGIC))
         return npy_read_header(file, &shape, false, &array, error) &&
                make_room(still, array.layout, error) &&
                npy_read_frame(file, &array, still->pixels, error) == STREAM_FRAME;
     return fail(error, EINVAL, "it is neither a PNG nor a .npy file");
 }
 
-bool still_load(const char *path, struct still *still, struct error *error)
+bool still_load(const struct named_file *named, struct still *still, struct error *error)
 {
     *still = (struct still){0};
     struct error cause;
-    FILE *file = folders_open(path, NULL, &cause);
+    FILE *file = named_file_open(named, &cause);
     if (!file)
         return fail(error, EINVAL, "%s", cause.message);
     bool loaded = load(file, still, &cause);
@@ -39,7 +49,7 @@ bool still_load(const char *path, struct still *still, struct error *error)
     if (loaded)
         return true;
     still_finish(still);
-    return fail(error, EINVAL, "cannot read %s: %s", path, cause.message);
+    return fail(error, EINVAL, "cannot read %s: %s", named->path, cause.message);
 }
 
 void still_finish(struct still *still)

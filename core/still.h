@@ -1,7 +1,7 @@
 /* One frame from a file, in memory of its own. Thread-safe. */
 #pragma once
 
-#include "core/error.h"
+#include "core/file_copy.h"
 #include "core/image.h"
 
 struct still {
@@ -11,7 +11,7 @@ struct still {
 
 /* Reads a PNG, or the one frame of a .npy file. Errors are EINVAL with no path, and name the file
  * and the cause; nothing is then left to finish. */
-bool still_load(const char *path, struct still *still, struct error *error);
+bool still_load(const struct named_file *named, struct still *still, struct error *error);
 
 /* Harmless on a zeroed struct. */
 void still_finish(struct still *still);

@@ -48,7 +48,7 @@ static void print_camera(const char *name, const struct image_shape *shape,
 
 bool budget_check(const struct settings *settings, struct error *error)
 {
-    size_t bytes = 0;
+    size_t bytes = settings->copied_bytes;
     for (size_t index = 0; index < settings->cameras.count; index++) {
         struct camera_view camera = settings_camera(settings, settings->cameras.at[index].key);
         struct image_layout layout;

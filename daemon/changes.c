@@ -6,6 +6,7 @@
 
 #include "core/log.h"
 #include "daemon/confine.h"
+#include "daemon/copies.h"
 #include "daemon/methods.h"
 
 enum change_kind {
@@ -64,7 +65,8 @@ static bool apply(struct queued_change *change, struct error *error)
     struct settings *settings = change->ledger.live;
     control->rights_are_changing =
         !items_equal(&socket_family, settings->sockets, service->settings->sockets);
-    return socket_drafts_init(&change->drafts, control->sockets.folder, settings, service->settings,
+    return copies_make(settings, service->settings, change->kind == CHANGE_RELOAD, error) &&
+           socket_drafts_init(&change->drafts, control->sockets.folder, settings, service->settings,
                               error) &&
            service_apply_if(service, settings, (struct proviso){save, &change->ledger}, error);
 }
@@ -195,7 +197,7 @@ bool changes_begin(struct control *control, struct error *error)
 {
     const struct ledger *ledger = &control->ledger;
     struct socket_drafts drafts = {0};
-    bool begun = confine_to(ledger, error) &&
+    bool begun = confine_to(ledger, error) && copies_make(ledger->live, NULL, true, error) &&
                  socket_drafts_init(&drafts, control->sockets.folder, ledger->live, NULL, error) &&
                  service_apply(&control->service, ledger->live, error);
     if (begun)

@@ -10,12 +10,12 @@ struct path_list {
     size_t count;
 };
 
-static bool add_path(void *context, UNUSED const struct param *param, const char *path,
+static bool add_path(void *context, UNUSED const struct param *param, const char *const *path,
                      UNUSED struct error *error)
 {
     struct path_list *list = context;
     if (list->at)
-        list->at[list->count] = path;
+        list->at[list->count] = *path;
     list->count++;
     return true;
 }
@@ -47,12 +47,12 @@ bool confine_to(const struct ledger *ledger, struct error *error)
     return confined;
 }
 
-static bool check_path(void *context, const struct param *param, const char *path,
+static bool check_path(void *context, const struct param *param, const char *const *path,
                        struct error *error)
 {
     const struct path_list *known = context;
-    return bsearch(&path, known->at, known->count, sizeof *known->at, text_compare_pointed) ||
-           folders_allow(path, param->is_device, error);
+    return bsearch(path, known->at, known->count, sizeof *known->at, text_compare_pointed) ||
+           folders_allow(*path, param->is_device, error);
 }
 
 bool confine_check(const struct settings *settings, const struct settings *before,

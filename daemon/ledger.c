@@ -1,7 +1,9 @@
 #include "daemon/ledger.h"
 
 #include <libgen.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "config/edit.h"
 #include "config/merge.h"
@@ -17,21 +19,25 @@ bool origins_init(struct origins *origins, const char *config_path, const char *
     text_copy(copy, sizeof copy, config_path);
     if (!realpath(dirname(copy), origins->config_folder))
         return fail_errno(error, "%s: cannot open the file", config_path);
+    const char *slash = strrchr(config_path, '/');
+    snprintf(origins->config_file, sizeof origins->config_file, "%s/%s", origins->config_folder,
+             slash ? slash + 1 : config_path);
     if (state_folder && !realpath(state_folder, origins->state_folder))
         return fail_errno(error, "cannot use the state folder %s", state_folder);
     return true;
 }
 
 /* Takes the document, which is NULL if memory ran out. Equal versions share their settings. */
-static struct settings *settings_of(cJSON *document, struct settings *likely,
-                                    const struct origins *origins, struct error *error)
+static struct settings *settings_of(cJSON *document, const struct settings *before,
+                                    struct settings *likely, const struct origins *origins,
+                                    struct error *error)
 {
     if (!document) {
         error_set(error, ENOMEM, "out of memory");
         return NULL;
     }
     if (!likely || !json_equal(document, likely->document))
-        return settings_create(document, origins->config_folder, error);
+        return settings_create_after(before, document, origins->config_folder, error);
     cJSON_Delete(document);
     return settings_keep(likely);
 }
@@ -39,7 +45,7 @@ static struct settings *settings_of(cJSON *document, struct settings *likely,
 static bool read_file(struct ledger *ledger, struct error *error)
 {
     cJSON *document = json_read_file(ledger->origins->config_path, error);
-    ledger->file = document ? settings_of(document, NULL, ledger->origins, error) : NULL;
+    ledger->file = document ? settings_of(document, NULL, NULL, ledger->origins, error) : NULL;
     if (ledger->file)
         return true;
     error_explain(error, "%s", ledger->origins->config_path);
@@ -54,7 +60,7 @@ static struct settings *follow_file(const struct ledger *ledger, const cJSON *be
     cJSON *merged = merge_edits(before, ledger->file->document, changed);
     struct settings *settings = NULL;
     if (!merged || renames_keep_shapes(before, changed, merged, error))
-        settings = settings_of(merged, ledger->file, ledger->origins, error);
+        settings = settings_of(merged, NULL, ledger->file, ledger->origins, error);
     else
         cJSON_Delete(merged);
     if (!settings)
@@ -124,7 +130,7 @@ static struct settings *edit_live(const struct ledger *last, const struct config
         cJSON_Delete(document);
         return NULL;
     }
-    struct settings *settings = settings_of(document, NULL, last->origins, error);
+    struct settings *settings = settings_of(document, last->live, NULL, last->origins, error);
     if (!settings || json_equal(json_get(settings->document, "folders"),
                                 json_get(last->live->document, "folders")))
         return settings;
@@ -141,12 +147,13 @@ static struct settings *edit_saved(const struct ledger *last, struct settings *l
     if (last->saved == last->live)
         return settings_keep(live);
     cJSON *document = cJSON_Duplicate(last->saved->document, true);
-    if (document && !(edit->patch ? edit_copy_patched(&document, live->document, edit->patch, error)
-                                  : edit_copy_path(&document, live->document, edit->path, error))) {
+    struct edited edited = {last->live->document, live->document};
+    struct settings *settings = NULL;
+    if (!document || (edit->patch ? edit_copy_patched(&document, edited, edit->patch, error)
+                                  : edit_copy_path(&document, edited, edit->path, error)))
+        settings = settings_of(document, last->saved, live, last->origins, error);
+    else
         cJSON_Delete(document);
-        return NULL;
-    }
-    struct settings *settings = settings_of(document, live, last->origins, error);
     if (!settings)
         error_explain(error, "it cannot be saved without a change that was made with \"persist\": "
                              "false, since then");

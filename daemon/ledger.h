@@ -7,7 +7,8 @@
 
 /* Where the versions come from. It outlives every ledger. */
 struct origins {
-    const char *config_path;
+    const char *config_path;      /* as it was given */
+    char config_file[PATH_MAX];   /* the same, but absolute */
     char config_folder[PATH_MAX]; /* absolute; relative paths start here */
     char state_folder[PATH_MAX];  /* absolute, or empty if nothing is saved */
 };

@@ -13,6 +13,7 @@
 #include "daemon/budget.h"
 #include "daemon/confine.h"
 #include "daemon/control.h"
+#include "daemon/copies.h"
 #include "ipc/protocol.h"
 
 enum {
@@ -158,9 +159,10 @@ static bool run_once(const struct options *options, const struct origins *origin
 {
     struct ledger ledger;
     bool is_loaded = ledger_load(&ledger, origins, error);
-    bool good =
-        is_loaded && confine_to(&ledger, error) &&
-        (options->check ? budget_check(ledger.live, error) : run_batch(options, &ledger, error));
+    bool good = is_loaded && confine_to(&ledger, error) &&
+                (options->check ? copies_make(ledger.live, NULL, true, error) &&
+                                      budget_check(ledger.live, error)
+                                : run_batch(options, &ledger, error));
     bool blames_config =
         !good &&
         (options->check || (error->path[0] && (error->code == EINVAL || error->code == ENOENT)));

@@ -51,7 +51,8 @@ void service_check_engine(const struct service *service, const struct error *cau
 bool service_affords(const struct service *service, const struct camera_view *camera,
                      const struct image_layout *layout, struct error *error)
 {
-    size_t bytes = footprint_bytes(lineup_footprint(camera, layout));
+    size_t bytes =
+        service->settings->copied_bytes + footprint_bytes(lineup_footprint(camera, layout));
     for (size_t index = 0; index < service->settings->cameras.count; index++)
         if (&service->settings->cameras.at[index] != camera->item)
             bytes += service->cameras[index]->flow.lineup->bytes;
@@ -68,10 +69,17 @@ static bool loses_readers(const struct service *service, const struct change *ch
     return false;
 }
 
+/* A clip may have been damaged since the config was accepted. At a start nobody is there to take
+ * a refusal, so its camera is left to fail when it opens, and the others go on. */
+static bool may_start_failed(const struct service *service, const struct camera_view *camera)
+{
+    return !service->settings && !service->is_batch && camera->item->kind == &file_source.kind;
+}
+
 /* Finds each camera's layout and the memory that all would need, before any is allocated. */
 static bool survey(struct service *service, struct change *change, struct error *error)
 {
-    size_t bytes = 0;
+    size_t bytes = change->settings->copied_bytes;
     for (size_t index = 0; index < change->count; index++) {
         const char *name = change->settings->cameras.at[index].key;
         struct camera_change *one = &change->of_camera[index];
@@ -82,7 +90,8 @@ static bool survey(struct service *service, struct change *change, struct error 
         change->cameras[index] = service_camera(service, name);
         if (same_source(&one->now, &one->before))
             one->layout = change->cameras[index]->flow.lineup->layout;
-        else if (!lineup_probe(&one->now, service->is_batch, &one->layout, error))
+        else if (!lineup_probe(&one->now, service->is_batch, &one->layout, error) &&
+                 !may_start_failed(service, &one->now))
             return false;
         bytes += one->is_touched ? footprint_bytes(lineup_footprint(&one->now, &one->layout))
                                  : change->cameras[index]->flow.lineup->bytes;

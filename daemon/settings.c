@@ -7,6 +7,8 @@
 #include "capture/mask/step.h"
 #include "core/log.h"
 #include "daemon/access.h"
+#include "daemon/copies.h"
+#include "daemon/removals.h"
 #include "gpu/engine.h"
 #include "gpu/ops/op.h"
 #include "ipc/ring_layout.h"
@@ -162,6 +164,12 @@ static bool group_pipelines(struct settings *settings, struct error *error)
 
 struct settings *settings_create(cJSON *document, const char *folder, struct error *error)
 {
+    return settings_create_after(NULL, document, folder, error);
+}
+
+struct settings *settings_create_after(const struct settings *before, cJSON *document,
+                                       const char *folder, struct error *error)
+{
     struct settings *settings = allocate(1, sizeof *settings, error);
     if (!settings) {
         cJSON_Delete(document);
@@ -170,7 +178,8 @@ struct settings *settings_create(cJSON *document, const char *folder, struct err
     settings->document = document;
     settings->users = 1;
     if (validate(document, settings_params, settings, folder, &settings->arena, error) &&
-        group_pipelines(settings, error) && access_check(settings, error))
+        (!before || removals_check(settings, before, error)) && group_pipelines(settings, error) &&
+        access_check(settings, error))
         return settings;
     settings_release(settings);
     return NULL;
@@ -186,6 +195,7 @@ void settings_release(struct settings *settings)
 {
     if (!settings || --settings->users > 0)
         return;
+    copies_release(settings);
     cJSON_Delete(settings->document);
     arena_finish(&settings->arena);
     free(settings->pipelines_by_camera);

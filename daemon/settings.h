@@ -39,6 +39,7 @@ struct settings {
     struct arena arena;
     struct items *pipelines_by_camera; /* parallel to `cameras` */
     struct item *grouped_pipelines;    /* what those point into */
+    size_t copied_bytes;               /* see copies.h */
     _Atomic unsigned users;
 };
 
@@ -55,6 +56,11 @@ extern const struct family pipeline_family;
 
 /* Takes the document, even on failure. Relative paths start at `folder`. */
 struct settings *settings_create(cJSON *document, const char *folder, struct error *error);
+
+/* The same, for an edit of `before`, which may be NULL. That makes for clearer errors. */
+struct settings *settings_create_after(const struct settings *before, cJSON *document,
+                                       const char *folder, struct error *error);
+
 struct settings *settings_keep(struct settings *settings);
 void settings_release(struct settings *settings);
 

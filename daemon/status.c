@@ -3,6 +3,7 @@
 
 #include "capture/push.h"
 #include "capture/v4l2/camera.h"
+#include "core/text.h"
 #include "daemon/camera.h"
 #include "daemon/describe.h"
 #include "daemon/methods.h"
@@ -151,6 +152,15 @@ static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, con
                      rights ? NULL : shared_object(pipeline->ring));
 }
 
+/* A path need not be UTF-8, and JSON must be. */
+static void describe_path(cJSON *status, const char *key, const char *path)
+{
+    char text[PATH_MAX];
+    text_copy(text, sizeof text, path);
+    text_repair(text);
+    json_add_text(status, key, text);
+}
+
 static void describe_overrides(cJSON *list, struct control *control)
 {
     const cJSON *difference = NULL;
@@ -169,8 +179,11 @@ bool method_status(const struct call *call, struct error *error)
     cJSON_AddStringToObject(status, "engine_device", service->choice.device);
     cJSON_AddStringToObject(status, "engine_memory",
                             service->choice.engine->allocator->description);
-    if (!call->rights)
+    if (!call->rights) {
+        describe_path(status, "config_file", call->control->ledger.origins->config_file);
+        describe_path(status, "state_dir", call->control->ledger.origins->state_folder);
         describe_overrides(cJSON_AddArrayToObject(status, "overrides"), call->control);
+    }
 
     pthread_mutex_lock(&service->view_lock);
     json_add_u64(status, "generation", service->generation);

@@ -3,10 +3,11 @@
 
 #include "capture/mask/scale.h"
 #include "capture/mask/step.h"
-#include "core/folders.h"
+#include "core/file_copy.h"
 
 static const struct param params[] = {
-    {"file", PARAM_PATH, 0, "A PNG, read when the step is added", .required = true},
+    {"file", PARAM_PATH, 0, "A PNG. A reload takes edits to it", .required = true,
+     .is_copied = true},
     {NULL},
 };
 
@@ -38,8 +39,8 @@ static bool decode(png_image *png, struct bitmask *mask, struct error *error)
 
 static bool draw(const void *own, struct bitmask *mask, struct error *error)
 {
-    const char *path = *(const char *const *)own;
-    FILE *file = folders_open(path, NULL, error);
+    const struct named_file *named = own;
+    FILE *file = named_file_open(named, error);
     if (!file) {
         error->code = EINVAL;
         return fail_within(error, "file");
@@ -47,7 +48,7 @@ static bool draw(const void *own, struct bitmask *mask, struct error *error)
     png_image png = {.version = PNG_IMAGE_VERSION};
     bool good = png_image_begin_read_from_stdio(&png, file)
                     ? decode(&png, mask, error)
-                    : fail(error, EINVAL, "cannot read %s as a PNG: %s", path, png.message);
+                    : fail(error, EINVAL, "cannot read %s as a PNG: %s", named->path, png.message);
     png_image_free(&png);
     fclose(file);
     return good || fail_within(error, "file");
@@ -55,7 +56,7 @@ static bool draw(const void *own, struct bitmask *mask, struct error *error)
 
 const struct step_class image_step = {
     {"image", "A picture, stretched to the frame. What is both light and opaque is set.", params,
-     sizeof(const char *), STEP_DRAWS},
+     sizeof(struct named_file), STEP_DRAWS},
     .draw = draw,
     .masks = 1,
 };

@@ -2,30 +2,31 @@
 #include "gpu/ops/op.h"
 
 struct flatfield {
-    const char *dark;
-    const char *flat;
+    struct named_file dark;
+    struct named_file flat;
 };
 
 static const struct param params[] = {
     {"dark", PARAM_PATH, offsetof(struct flatfield, dark), "A PNG or .npy frame taken in the dark",
-     .unset = "black"},
+     .unset = "black", .is_copied = true},
     {"flat", PARAM_PATH, offsetof(struct flatfield, flat), "One of an evenly lit surface",
-     .unset = "no correction of gain"},
+     .unset = "no correction of gain", .is_copied = true},
     {NULL},
 };
 
 static bool check(const void *own, struct error *error)
 {
     const struct flatfield *files = own;
-    return files->dark || files->flat || fail(error, EINVAL, "needs \"dark\", \"flat\" or both");
+    return files->dark.path || files->flat.path ||
+           fail(error, EINVAL, "needs \"dark\", \"flat\" or both");
 }
 
-static bool load(const char *path, const struct image_shape *picture, struct still *still,
-                 struct error *error)
+static bool load(const struct named_file *file, const struct image_shape *picture,
+                 struct still *still, struct error *error)
 {
-    if (!path)
+    if (!file->path)
         return true;
-    if (!still_load(path, still, error))
+    if (!still_load(file, still, error))
         return false;
     const struct image_shape *shape = &still->layout.shape;
     bool model_fits =
@@ -38,7 +39,7 @@ static bool load(const char *path, const struct image_shape *picture, struct sti
     return fail(error, EINVAL,
                 "%s is %ux%u %s, but the frames here are %ux%u %s; it needs their size, and their "
                 "kind of samples or floats",
-                path, shape->width, shape->height, shape->format->name, picture->width,
+                file->path, shape->width, shape->height, shape->format->name, picture->width,
                 picture->height, picture->format->name);
 }
 
@@ -101,9 +102,9 @@ static bool build(const void *own, struct builder *builder)
     const struct flatfield *files = own;
     const struct image_shape *shape = &builder->picture.shape;
     struct still stills[2] = {0};
-    bool good = (load(files->dark, shape, &stills[0], builder->error) ||
+    bool good = (load(&files->dark, shape, &stills[0], builder->error) ||
                  fail_within(builder->error, "dark")) &&
-                (load(files->flat, shape, &stills[1], builder->error) ||
+                (load(&files->flat, shape, &stills[1], builder->error) ||
                  fail_within(builder->error, "flat"));
     for (unsigned channel = 0; good && channel < shape->format->channels; channel++)
         good = !format_is_light(shape->format, channel) || add_stage(builder, stills, channel);

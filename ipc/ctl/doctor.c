@@ -18,8 +18,8 @@ static const char help[] =
     "for each fault. It changes nothing, and exits with 1 if it finds one.\n"
     "\n"
     "Options:\n"
-    "  --config FILE      By default " DEFAULT_CONFIG "\n"
-    "  --state-dir DIR    By default " SERVICE_STATE_DIR ", if the config is the default too\n"
+    "  --config FILE      By default the running daemon's, or else " DEFAULT_CONFIG "\n"
+    "  --state-dir DIR    Without --config, the running daemon's, or else " SERVICE_STATE_DIR "\n"
     "  --root DIR         Look for /dev, /proc and /sys under this folder\n"
     "  --json             Print the findings as JSON\n"
     "\n"
@@ -64,15 +64,24 @@ static int print_findings(const cJSON *findings, bool as_json)
     return faults > 0 ? EXIT_FAILED : EXIT_DONE;
 }
 
+/* The running daemon's, which a limited socket does not tell; or else the service's. */
+static void find_config(struct examination *examination)
+{
+    const cJSON *status = examination->status;
+    examination->config =
+        status ? cJSON_GetStringValue(json_get(status, "config_file")) : DEFAULT_CONFIG;
+    const char *state_folder =
+        status ? cJSON_GetStringValue(json_get(status, "state_dir")) : SERVICE_STATE_DIR;
+    if (!examination->state_folder && state_folder && access(state_folder, X_OK) == 0)
+        examination->state_folder = state_folder;
+}
+
 static int examine(struct examination *examination, bool as_json)
 {
-    if (!examination->config) {
-        examination->config = DEFAULT_CONFIG;
-        if (!examination->state_folder && access(SERVICE_STATE_DIR, X_OK) == 0)
-            examination->state_folder = SERVICE_STATE_DIR;
-    }
     examination->findings = cJSON_CreateArray();
     doctor_check_socket(examination);
+    if (!examination->config)
+        find_config(examination);
     doctor_check_config(examination);
     doctor_check_groups(examination);
     doctor_check_gpu(examination);

@@ -9,7 +9,7 @@
 
 struct examination {
     const char *socket;
-    const char *config;
+    const char *config;       /* NULL if a limited socket hides it */
     const char *state_folder; /* or NULL */
     const char *root;         /* of /dev, /proc and /sys; empty for the real one */
     uid_t daemon_user;

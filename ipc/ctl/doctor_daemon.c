@@ -124,6 +124,11 @@ static int run_check(const struct examination *examination, char *line, int size
 
 void doctor_check_config(struct examination *examination)
 {
+    if (!examination->config) {
+        doctor_report(examination, "config", NULL,
+                      "unchecked, since a limited socket does not show it; --config names one");
+        return;
+    }
     char line[1536] = "";
     int status = run_check(examination, line, sizeof line);
     if (status < 0)

@@ -26,6 +26,27 @@ def test_a_sound_host_has_no_fault(start):
     assert examine(start(simple_config())) == {}
 
 
+def test_it_checks_the_running_daemons_own_files(start, tmp_path, monkeypatch):
+    daemon = start(simple_config(), saves=True)
+    daemon.command[daemon.command.index("--config") + 1] = "frisket.json"
+    with monkeypatch.context() as patch:
+        patch.chdir(tmp_path)
+        daemon.restart()
+    done = daemon.ctl("doctor", "--root", tmp_path)
+    assert done.returncode == 0 and f"{tmp_path}/frisket.json: the config" in done.stdout.decode()
+    daemon.state_path.write_text("{")
+    done = daemon.ctl("doctor", "--root", tmp_path)
+    assert done.returncode == 1 and str(daemon.state_path) in done.stdout.decode()
+
+
+def test_a_limited_socket_is_sound_and_shows_no_path(start, tmp_path):
+    daemon = start(simple_config() | {"sockets": {"guest": {"read": ["out"]}}}, saves=True)
+    guest = daemon.limited("guest")
+    done = daemon.ctl("doctor", "--socket", guest.socket_path, "--root", tmp_path)
+    assert done.returncode == 0 and b"unchecked" in done.stdout
+    assert str(tmp_path) not in done.stdout.decode() + json.dumps(guest.call("status"))
+
+
 def test_a_daemon_that_is_stopped_or_dead(start):
     daemon = start({})
     daemon.kill()

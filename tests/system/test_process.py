@@ -46,6 +46,22 @@ def test_a_camera_needs_little_beyond_its_buffers_and_ring(start, engine):
 
 
 @unsanitized
+@pytest.mark.parametrize("picture", ["plain", "checkered"])
+def test_check_states_what_is_used_but_for_the_room_of_blobs(start, tmp_path, picture):
+    checkered = np.indices((1080, 1920)).sum(0) % 2 * 255
+    frame = checkered if picture == "checkered" else np.full_like(checkered, 255)
+    np.save(tmp_path / "a.npy", np.stack([frame.astype(np.uint8)] * 8))
+    ops = [{"op": "time_average", "frames": 8}, {"op": "blobs"}]
+    config = simple_config({"file": "a.npy", "loop": True, "fps": 100}, ops=ops)
+    daemons_own = start({}).usage().resident
+    daemon = start(config)
+    daemon.wait_for_frames(10)
+    stated = int(re.search(r"(\d+) bytes", run_daemon(tmp_path, config, "--check").stdout)[1])
+    untouched = 0 if picture == "checkered" else 8 * frame.size
+    assert daemon.usage().resident - daemons_own == pytest.approx(stated - untouched, rel=0.05)
+
+
+@unsanitized
 def test_the_frame_path_allocates_nothing(start, tmp_path):
     counter = tmp_path / "count"
     counter.write_bytes(bytes(8))

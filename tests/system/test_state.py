@@ -171,6 +171,61 @@ def test_a_saved_change_cannot_rest_on_an_unsaved_one(daemon):
     assert list(daemon.config()["pipelines"]) == ["out"]
 
 
+def patch_of(path, value):
+    for step in reversed(path.split("/")[1:]):
+        value = {step: value}
+    return value
+
+
+@pytest.mark.parametrize("method", ["config.set", "config.patch"])
+@pytest.mark.parametrize(
+    "path, temporary, key, value",
+    [
+        ("/sockets/guest", {"read": ["out"]}, "masks", ["cam"]),
+        ("/sockets/guest", {}, "masks", ["cam"]),
+        ("/cameras/b", push_camera(), "buffers", 3),
+        ("/cameras/b", push_camera(), "privacy", {"left": LEFT}),
+        ("/pipelines/b", OTHER, "slots", 3),
+        (f"{SHAPES}/right", RIGHT, "y", 0.5),
+    ],
+)
+def test_a_part_of_a_temporary_thing_cannot_be_saved(daemon, method, path, temporary, key, value):
+    def save(path, value):
+        params = {"path": path, "value": value}
+        daemon.call(method, **{"patch": patch_of(**params)} if "patch" in method else params)
+
+    daemon.call("config.set", path=path, value=temporary, persist=False)
+    if temporary or method == "config.set":  # a patch gives all there is of an empty one
+        assert f"{path}: is temporary" in refusal(save, f"{path}/{key}", value).message
+        assert daemon.config() == edited(FILE, {path: temporary})
+        assert not daemon.state_path.exists()
+    save(path, temporary | {key: value})
+    daemon.restart()
+    assert daemon.config() == edited(FILE, {path: temporary | {key: value}})
+
+
+def test_a_saved_key_leaves_the_temporary_one_beside_it_unsaved(start):
+    daemon = start(config := {"cameras": {"cam": {"device": "absent"}}}, saves=True)
+    daemon.call("config.set", path="/cameras/cam/controls/gain", value=1, persist=False)
+    daemon.set("/cameras/cam/controls/hue", 2)
+    daemon.set("/sockets/new/masks", ["cam"])
+    daemon.restart()
+    saved = {"/cameras/cam/controls/hue": 2, "/sockets/new/masks": ["cam"]}
+    assert daemon.config() == edited(config, saved)
+
+
+def test_what_is_in_use_cannot_be_removed_and_its_users_are_named(daemon):
+    daemon.set("/sockets/guest", {"read": ["out"], "feed": ["cam"]})
+    error = refusal(daemon.call, "config.remove", path=OUT)
+    assert error.path == OUT and 'pipeline "out" is still used by socket "guest";' in error.message
+    error = refusal(daemon.call, "config.patch", patch={"cameras": None})
+    assert 'camera "cam" is still used by pipeline "out", socket "guest";' in error.message
+    daemon.set("/pipelines", {name: OTHER for name in ["out", *"abcdef"]})
+    assert '"e" and 3 more' in refusal(daemon.call, "config.remove", path="/cameras/cam").message
+    assert "unknown camera" in refusal(daemon.set, f"{OUT}/camera", "typo").message
+    daemon.set("", {})
+
+
 def test_reset(daemon):
     daemon.set(f"{OUT}/slots", 5)
     daemon.call("config.set", path="/log_level", value="debug", persist=False)
@@ -242,6 +297,27 @@ def test_a_failed_write_refuses_the_change_and_keeps_the_old_state(daemon):
 def test_two_daemons_cannot_share_a_state_folder(daemon, tmp_path):
     done = run_again(daemon, FILE, "--runtime-dir", tmp_path)
     assert done.returncode == 1 and "another frisketd" in done.stderr
+
+
+@pytest.mark.parametrize("kept", [0, 20])
+def test_a_damaged_clip_fails_only_its_own_camera_at_a_start(start, tmp_path, kept):
+    clip, camera = tmp_path / "a.npy", {"file": "a.npy", "loop": True}
+    np.save(clip, np.ones((8, 8), np.uint8))
+    daemon = start(config := simple_config(), saves=True)
+    daemon.set("/cameras/clip", camera)
+    daemon.set("/pipelines/replay", {"camera": "clip"})
+    whole = clip.read_bytes()
+    clip.write_bytes(whole[:kept])
+    daemon.restart()
+    daemon.wait_for_frames()
+    wait_until(lambda: daemon.camera("clip")["state"] == "failed")
+    daemon.set("/pipelines/replay/slots", 3)
+    assert refusal(daemon.set, "/cameras/again", camera).path.startswith("/cameras/again")
+    for mode in (["--check"], ["--batch", "--output", tmp_path / "output"]):
+        done = run_again(daemon, config, *mode)
+        assert done.returncode == 2 and "/cameras/clip" in done.stderr
+    clip.write_bytes(whole)
+    daemon.wait_for_frames(name="replay")
 
 
 def test_a_batch_hides_the_saved_shapes(start, tmp_path):

@@ -27,7 +27,7 @@ static bool load_npy(const char *shape, const double *values, size_t count, stru
     fprintf(file, "\x93NUMPY%c%c%c%c%s", 1, 0, length, 0, text);
     fwrite(values, sizeof *values, count, file);
     fflush(file);
-    bool loaded = still_load(path, still, error);
+    bool loaded = still_load(&(struct named_file){path}, still, error);
     fclose(file);
     return loaded;
 }
@@ -51,7 +51,7 @@ TEST(a_png_keeps_its_values)
     fflush(file);
     struct still still;
     struct error error;
-    assert_true(still_load(path, &still, &error));
+    assert_true(still_load(&(struct named_file){path}, &still, &error));
     assert_string_equal(still.layout.shape.format->name, "gray16");
     assert_memory_equal(still.pixels, values, sizeof values);
     still_finish(&still);
@@ -76,7 +76,7 @@ TEST(errors_name_the_file_and_the_cause)
     check_refusal(&still, &error, "not one frame");
     assert_false(load_npy("(2, 2)", values, 3, &still, &error));
     check_refusal(&still, &error, "in the middle of a frame");
-    assert_false(still_load(path, &still, &error));
+    assert_false(still_load(&(struct named_file){path}, &still, &error));
     check_refusal(&still, &error, "No such file");
 }
 
