@@ -83,7 +83,7 @@ BAD_REQUESTS = [
     (setting("/pipelines/out/mask/other/x", 0), -32602, "/pipelines/out/mask/other"),
     (setting("/pipelines/out/ops", [TOO_BRIGHT]), -32602, "/pipelines/out/ops/0/color"),
     (setting("/cameras/cam/width/x", 1), -32602, "/cameras/cam/width/x"),
-    (request("config.remove", path="/cameras/cam"), -32602, "/pipelines/out/camera"),
+    (request("config.remove", path="/cameras/cam"), -32602, "/cameras/cam"),
     (request("config.remove", path="/gpu"), -32602, "/gpu"),
     (request("config.patch", patch=None), -32602, None),
     (request("config.patch", patch={}, generation=7), -32002, None),

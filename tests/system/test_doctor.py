@@ -41,6 +41,7 @@ def test_it_checks_the_running_daemons_own_files(start, tmp_path, monkeypatch):
 
 def test_a_limited_socket_is_sound_and_shows_no_path(start, tmp_path):
     daemon = start(simple_config() | {"sockets": {"guest": {"read": ["out"]}}}, saves=True)
+    daemon.wait_for_frames()
     guest = daemon.limited("guest")
     done = daemon.ctl("doctor", "--socket", guest.socket_path, "--root", tmp_path)
     assert done.returncode == 0 and b"unchecked" in done.stdout

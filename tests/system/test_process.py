@@ -53,7 +53,9 @@ def test_check_states_what_is_used_but_for_the_room_of_blobs(start, tmp_path, pi
     np.save(tmp_path / "a.npy", np.stack([frame.astype(np.uint8)] * 8))
     ops = [{"op": "time_average", "frames": 8}, {"op": "blobs"}]
     config = simple_config({"file": "a.npy", "loop": True, "fps": 100}, ops=ops)
-    daemons_own = start({}).usage().resident
+    idle = start({})
+    idle.call("status")
+    daemons_own = idle.usage().resident
     daemon = start(config)
     daemon.wait_for_frames(10)
     stated = int(re.search(r"(\d+) bytes", run_daemon(tmp_path, config, "--check").stdout)[1])
