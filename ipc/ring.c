@@ -1,10 +1,12 @@
 #include "ipc/ring.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include "core/clock.h"
 #include "core/errand.h"
@@ -87,12 +89,32 @@ struct ring *ring_create(const struct ring_shape *shape, const struct allocator 
     return ring;
 }
 
+static struct reader_page *page_of(const struct reader *reader)
+{
+    return (struct reader_page *)reader->page.mapping.host;
+}
+
+/* One thread only, however many the reader has put to sleep there. */
+static void end_sleep(const struct reader *reader)
+{
+    syscall(SYS_futex, &page_of(reader)->state, FUTEX_WAKE, 1);
+}
+
+static void dismiss(struct reader *reader)
+{
+    if (reader->wake_fd < 0)
+        return;
+    close_fd(&reader->wake_fd);
+    if (atomic_exchange(&page_of(reader)->state, READER_DISMISSED) == READER_ASLEEP)
+        end_sleep(reader);
+}
+
 static void destroy_readers(struct reader *reader)
 {
     while (reader) {
         struct reader *next = reader->next;
+        dismiss(reader);
         shared_memory_finish(&reader->page);
-        close_fd(&reader->wake_fd);
         free(reader);
         reader = next;
     }
@@ -114,7 +136,7 @@ void ring_end(struct ring *ring)
 {
     lock_for_change(ring);
     for (struct reader *reader = ring->readers; reader; reader = reader->next)
-        close_fd(&reader->wake_fd);
+        dismiss(reader);
     unlock_after_change(ring);
     shared_memory_retire(&ring->memory);
 }
@@ -134,11 +156,6 @@ bool ring_fits(const struct ring *ring, const struct ring_shape *shape)
     return ring->header->slots == shape->slots && own->format == other->format &&
            own->width == other->width && own->height == other->height &&
            ring->parts.mask == slot_parts(shape).mask;
-}
-
-static struct reader_page *page_of(const struct reader *reader)
-{
-    return (struct reader_page *)reader->page.mapping.host;
 }
 
 /* A hold names its frame, so one that was broken, or is mere scribble, counts for nothing. */
@@ -264,11 +281,17 @@ static void describe_layout(const struct ring *ring, const struct image_shape *s
     header->results_offset = ring->parts.results;
 }
 
-/* By a socket, since a reader could make a shared eventfd block. If it is full, it is readable. */
+/* A futex costs less, but cannot be polled. What can is a socket, since a reader could make a
+ * shared eventfd block. If it is full, it is readable. */
 static void wake_readers(const struct ring *ring)
 {
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
-        send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
+        uint32_t asleep = READER_ASLEEP;
+        if (atomic_compare_exchange_strong(&page_of(reader)->state, &asleep, READER_AWAKE))
+            end_sleep(reader);
+        else
+            send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    }
 }
 
 static void run_herald(void *own)

@@ -57,10 +57,18 @@ struct ring_slot {
     uint32_t results_length;
 };
 
-/* Each reader's own page, which only it writes. */
+/* How a reader is woken. The daemon ends a sleep, and sends a byte to a reader that is awake. */
+enum reader_state {
+    READER_AWAKE,
+    READER_ASLEEP,    /* on this word, as a futex */
+    READER_DISMISSED, /* its socket has closed */
+};
+
+/* Each reader's own page. The daemon changes only `state`. */
 struct reader_page {
     _Atomic uint64_t last_read; /* stamp */
-    uint64_t reserved[7];
+    _Atomic uint32_t state;     /* enum reader_state */
+    uint32_t reserved[13];
     _Atomic uint64_t held[RING_MAX_SLOTS]; /* the stamp that it holds in each slot, or 0 */
 };
 

@@ -13,9 +13,9 @@
 #define ATTACH_TIMEOUT_MS 2000
 #define RETRY_US 50000
 
-/* A wait begins as a read of the wake socket, which costs less than a poll and a read. The
- * kernel times it coarsely, so only waits of twice this long do. */
-#define READ_TIMEOUT_US 100000
+/* A wait begins as a sleep on the ring, which costs both sides less than the wake socket. Only the
+ * socket shows that the daemon has died, so the rest of a long wait is spent there. */
+#define LONGEST_SLEEP_US 100000
 
 struct frisket_reader {
     struct frisket *daemon;
@@ -82,9 +82,6 @@ static int adopt_ring(struct frisket_reader *reader, struct reply *reply)
     reader->ring_identity = view.ring->identity;
     reader->wake_fd = reply->fds[2];
     reply->fds[2] = -1;
-    /* With a timeout, a signal always ends the read. */
-    struct timeval timeout = {.tv_usec = READ_TIMEOUT_US};
-    setsockopt(reader->wake_fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof timeout);
     if (epoll_ctl(reader->epoll_fd, EPOLL_CTL_ADD, reader->wake_fd,
                   &(struct epoll_event){.events = EPOLLIN}) < 0) {
         detach(reader);
@@ -201,16 +198,16 @@ static int take(struct frisket_reader *reader, short news, struct frisket_frame 
 }
 
 /* FRISKET_TIMEOUT leaves whatever happened for take() to find. */
-static int read_and_take(struct frisket_reader *reader, struct frisket_frame *frame)
+static int sleep_and_take(struct frisket_reader *reader, int64_t deadline_us,
+                          struct frisket_frame *frame)
 {
-    char wakes[256];
     int64_t started_us = clock_us();
-    ssize_t length = recv(reader->wake_fd, wakes, sizeof wakes, 0);
-    if (length < 0 && errno == EINTR)
-        return interrupted();
-    bool is_emptied = length > 0 && (size_t)length < sizeof wakes;
-    if (!is_emptied || !take_from_ring(reader, frame))
+    int64_t left_us = MAX(deadline_us - started_us, 0);
+    enum sleep_end end = ring_view_sleep(&reader->view, MIN(left_us, LONGEST_SLEEP_US));
+    if (end == SLEEP_DISMISSED)
         return FRISKET_TIMEOUT;
+    if (!take_from_ring(reader, frame))
+        return end == SLEEP_INTERRUPTED ? interrupted() : FRISKET_TIMEOUT;
     reader->last_wait_us = clock_us() - started_us;
     return FRISKET_OK;
 }
@@ -222,9 +219,8 @@ int frisket_reader_acquire(struct frisket_reader *reader, int timeout_ms,
     frame->hold.ring = NULL;
     bool must_wait = timeout_ms != 0 && reader->view.ring &&
                      ring_view_newest(&reader->view) == reader->view.last_stamp;
-    if (must_wait && reader->last_wait_us >= SPIN_US &&
-        (timeout_ms < 0 || timeout_ms >= 2 * READ_TIMEOUT_US / 1000)) {
-        int result = read_and_take(reader, frame);
+    if (must_wait && reader->last_wait_us >= SPIN_US) {
+        int result = sleep_and_take(reader, deadline_us, frame);
         if (result != FRISKET_TIMEOUT)
             return result;
         must_wait = false;

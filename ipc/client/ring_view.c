@@ -1,8 +1,12 @@
 #include "ipc/client/ring_view.h"
 
+#include <linux/futex.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
+#include "core/clock.h"
 #include "ipc/client/failure.h"
 
 static const struct ring_header *header_of(const struct region *ring)
@@ -43,6 +47,25 @@ void ring_view_finish(struct ring_view *view)
 uint64_t ring_view_newest(const struct ring_view *view)
 {
     return atomic_load(&header_of(view->ring)->newest);
+}
+
+/* The reader says that it sleeps and then looks at the ring; the daemon publishes and then looks
+ * at the reader. At least one of the two sees the other. */
+enum sleep_end ring_view_sleep(const struct ring_view *view, int64_t longest_us)
+{
+    _Atomic uint32_t *state = &page_of(view->ring)->state;
+    uint32_t found = READER_AWAKE;
+    if (!atomic_compare_exchange_strong(state, &found, READER_ASLEEP))
+        return SLEEP_DISMISSED;
+    struct timespec timeout = timespec_from_us(longest_us);
+    bool is_interrupted = ring_view_newest(view) == view->last_stamp &&
+                          syscall(SYS_futex, state, FUTEX_WAIT, READER_ASLEEP, &timeout) < 0 &&
+                          errno == EINTR;
+    found = READER_ASLEEP;
+    atomic_compare_exchange_strong(state, &found, READER_AWAKE);
+    if (found == READER_DISMISSED)
+        return SLEEP_DISMISSED;
+    return is_interrupted ? SLEEP_INTERRUPTED : SLEEP_OVER;
 }
 
 static bool is_intact(const struct region *ring, uint64_t slot, uint64_t stamp)

@@ -20,3 +20,13 @@ uint64_t ring_view_newest(const struct ring_view *view);
 
 /* False if there is no new frame. frisket_reader_release() ends the hold. */
 bool ring_view_take(struct ring_view *view, enum frisket_mode mode, struct frisket_frame *frame);
+
+enum sleep_end {
+    SLEEP_OVER,
+    SLEEP_INTERRUPTED,
+    SLEEP_DISMISSED, /* the wake socket has closed */
+};
+
+/* Sleeps until there may be a new frame. One that is published meanwhile sends no byte to the wake
+ * socket, so look at the ring afterwards. A daemon that dies ends no sleep. */
+enum sleep_end ring_view_sleep(const struct ring_view *view, int64_t longest_us);

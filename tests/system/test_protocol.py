@@ -148,6 +148,20 @@ def test_a_mask_is_written_for_a_frame(daemon):
     assert daemon.pipeline()["coverage"] == 0.5
 
 
+def test_a_sleeper_is_woken_instead_of_getting_a_byte(daemon):
+    feed = Grant(daemon, "feed.open", camera="cam")
+    _, page_fd, wake_fd = Grant(daemon, "frames.open", pipeline="out").fds
+    page, (at, form) = mmap.mmap(page_fd, 0), PAGE["state"]
+    struct.pack_into(form, page, at, 1)
+    write_frame(feed, flags=1)
+    wait_until(lambda: unpack(PAGE, page).state == 0)
+    write_frame(feed, flags=1)
+    wait_until(lambda: daemon.pipeline()["published"] == 2)
+    daemon.stop()
+    assert [len(os.read(wake_fd, 256)) for _ in range(2)] == [1, 0]
+    assert unpack(PAGE, page).state == 2
+
+
 def test_every_member_of_the_replies_is_documented(daemon):
     grants = [Grant(daemon, "frames.open", pipeline="out")]
     grants += [Grant(daemon, method, camera="cam") for method in ("feed.open", "mask.open")]

@@ -4,6 +4,7 @@ import fcntl
 import mmap
 import os
 import select
+import threading
 
 import numpy as np
 import pytest
@@ -120,6 +121,20 @@ def test_the_descriptor_can_be_polled_across_a_restart(start):
     assert select.select([reader], [], [], 30)[0] == [reader]
     assert [number_of(reader.read(0)) for _ in range(2)] == [1, 2]
     assert failure_of(reader, 0.05) == library.TIMEOUT
+
+
+def test_blocking_and_polling_can_be_mixed(rig):
+    reader = Reader(rig.daemon)
+    for number in (1, 3, 5):
+        later = threading.Timer(0.02, rig.publish)
+        later.start()
+        assert number_of(reader.read()) == number
+        later.join()
+        assert failure_of(reader, 0.01) == library.TIMEOUT
+        assert select.select([reader], [], [], 0)[0] == []
+        rig.publish()
+        assert select.select([reader], [], [], 30)[0] == [reader]
+        assert number_of(reader.read(0)) == number + 1
 
 
 def test_a_reader_follows_a_change_of_format_and_keeps_what_it_holds(start, engine):
