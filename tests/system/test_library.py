@@ -58,18 +58,16 @@ def test_python_declares_the_structs_as_the_header_does(tmp_path):
     structs = {
         "plane": binding.Plane,
         "picture": binding.Picture,
-        "frame": binding.Frame,
         "buffer": binding.Buffer,
         "mask_options": binding.MaskOptions,
         "memory": binding.Memory,
     }
-    renamed = {"slot": "hold.slot", "reserved": "hold.stamp"}
     lines, expected = [], []
     for name, struct in structs.items():
         lines.append(f"sizeof(struct frisket_{name})")
         expected.append(c.sizeof(struct))
         for field, _ in struct._fields_:
-            lines.append(f"offsetof(struct frisket_{name}, {renamed.get(field, field)})")
+            lines.append(f"offsetof(struct frisket_{name}, {field})")
             expected.append(getattr(struct, field).offset)
     body = "".join(f'printf("%zu\\n", {line});' for line in lines)
     source = f"#include <frisket.h>\n#include <stdio.h>\nint main(void) {{ {body} }}\n"

@@ -6,6 +6,7 @@ import itertools
 import os
 import pickle
 import select
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,7 +19,7 @@ import numpy as np
 import pytest
 
 from support.daemon import PATIENCE, push_camera, raw_camera, simple_config, wait_until
-from support.library import PACKAGE, frisket
+from support.library import LIBRARY, PACKAGE, frisket
 from support.pictures import ALL_FORMATS, INTERLEAVED, gray, random_picture
 
 FLAT = np.full((32, 64), 9, np.uint8)
@@ -311,6 +312,50 @@ def test_other_threads_run_during_a_wait_and_may_end_it(pushed):
         connection.close()
         assert "closed" in str(waiting.exception(PATIENCE))
     wait_until(lambda: not daemon.pipeline()["readers"])
+
+
+def test_threads_that_share_a_reader_get_each_frame_once(start):
+    daemon = start(simple_config(push_camera(), slots=64))
+    with frisket.connect(daemon.socket_path) as connection, ThreadPoolExecutor(4) as pool:
+        feed, reader = connection.feed("cam"), connection.frames("out", "next")
+        tags = pool.map(lambda _: reader.acquire(PATIENCE).tag, range(60))
+        for tag in range(60):
+            feed.write(FLAT, tag=tag)
+            time.sleep(0.001)
+        assert sorted(tags) == list(range(60))
+
+
+def test_reading_leaks_no_objects(pushed):
+    feed, reader = pushed[1].feed("cam"), pushed[1].frames("out", "next", PATIENCE)
+
+    def blocks_after(count):
+        for _ in range(count):
+            feed.write(FLAT)
+            frame = next(reader)
+            assert frame.array.shape == frame.mask.shape and frame.results == {}
+            with pytest.raises(frisket.Timeout):
+                reader.acquire(0)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    before = blocks_after(200)
+    assert blocks_after(1000) - before < 500
+
+
+def test_a_frame_or_reader_that_was_never_opened_raises():
+    with pytest.raises(ValueError, match="no longer held"):
+        _ = frisket.Frame().array
+    with pytest.raises(ValueError, match="never opened"):
+        next(frisket.Reader.__new__(frisket.Reader))
+
+
+def test_a_build_without_the_extension_says_what_to_install(tmp_path):
+    env = os.environ | {
+        "PYTHONPATH": str(PACKAGE),
+        "FRISKET_LIBRARY": shutil.copy(LIBRARY, tmp_path),
+    }
+    done = subprocess.run([sys.executable, "-c", "import frisket"], env=env, capture_output=True)
+    assert b"ImportError" in done.stderr and b"apt install python3-dev" in done.stderr
 
 
 def test_asyncio_waits_on_the_descriptor(pushed):

@@ -28,7 +28,7 @@ def pip(*arguments, cwd):
 def source_for(way, checkout):
     if way == "wheel":
         pip("wheel", "./ipc/python", "-w", checkout.parent, cwd=checkout)
-        (wheel,) = checkout.parent.glob("frisket-*-py3-none-linux_*.whl")
+        (wheel,) = checkout.parent.glob("frisket-*-cp310-abi3-linux_*.whl")
         return wheel
     if way == "git":
         git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]

@@ -62,7 +62,6 @@ class SharedPictures:
         self._bytes = np.asarray(_Mapping(memory, is_read_only))
         self._start: int = memory.contents.data
         self._planes = [_plane_geometry(picture, index) for index in range(picture.planes)]
-        self._by_slot: dict[int, Array] = {}
         self._whole = self._planes[0] if self._planes else None
         if picture.format == b"rgbf32p":
             shape, dtype, strides = self._planes[0]
@@ -78,13 +77,6 @@ class SharedPictures:
             raise AttributeError("a mask writer's buffer has only a mask")
         return self._view(self._whole, picture.plane[0].data)
 
-    def slot_array(self, frame: lib.Frame) -> Array:
-        """The same as array(). With cold caches, a view costs far less than a new array."""
-        array = self._by_slot.get(frame.slot)
-        if array is None:
-            array = self._by_slot[frame.slot] = self.array(frame.picture)
-        return array.view()
-
     def planes(self, picture: lib.Picture) -> tuple[Array, ...]:
         return tuple(map(self._view, self._planes, (plane.data for plane in picture.plane)))
 
@@ -92,6 +84,3 @@ class SharedPictures:
         mask = picture.mask
         geometry = _Geometry((mask.rows, mask.row_bytes), np.dtype("u1"), (mask.stride, 1))
         return self._view(geometry, mask.data)
-
-    def read(self, address: int, length: int) -> bytes:
-        return self._bytes[address - self._start :][:length].tobytes()

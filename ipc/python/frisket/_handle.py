@@ -41,10 +41,8 @@ class Handle:
 
     def __init__(self, noun: str, destroy: Any, open: Any, *arguments: Any) -> None:
         self.noun = noun
-        self.is_closed = False
-        self.pid = os.getpid()
         self.lock = threading.RLock()
-        self._pointer: _Pointer | None = _Pointer(destroy)
+        self._pointer: _Pointer | None = _Pointer(destroy)  # _native reads it too
         while (result := open(*arguments, self._pointer._as_parameter_)) == lib.INTERRUPTED:
             pass  # the signal's handler has just run, and raised nothing
         lib.check(result)
@@ -56,7 +54,6 @@ class Handle:
         return pointer
 
     def close(self) -> None:
-        self.is_closed = True
         self._pointer = None
 
     def wait(

@@ -1,7 +1,9 @@
 """libfrisket through ctypes, declared as in frisket.h."""
 
 import ctypes as c
+import importlib.util
 import os
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -34,21 +36,6 @@ class Picture(c.Structure):
         *_fields(c.c_uint32, "width height color_matrix color_range planes"),
         ("plane", Plane * 3),
         ("mask", Plane),
-    ]
-
-
-class Frame(c.Structure):
-    _fields_ = [
-        ("picture", Picture),
-        *_fields(c.c_size_t, "results results_length"),
-        *_fields(c.c_uint64, "sequence generation missed driver_sequence tag"),
-        *_fields(c.c_int64, "timestamp_us dequeued_us published_us"),
-        ("clock", c.c_uint32),
-        *_fields(c.c_double, "coverage fps"),
-        *_fields(c.c_double * 2, "map_scale map_offset"),
-        ("hold", c.c_void_p),
-        ("slot", c.c_uint64),
-        ("reserved", c.c_uint64 * 6),
     ]
 
 
@@ -86,6 +73,14 @@ except OSError as _cause:
         "in a checkout, run make, or name the library in FRISKET_LIBRARY"
     ) from None
 
+# The extension is built beside the library, and links to the copy that has just been loaded.
+sys.modules["frisket"].__path__.append(os.path.dirname(_locate()))
+if not importlib.util.find_spec("frisket._native"):
+    raise ImportError(
+        f"_native.abi3.so is not beside {_locate()}; "
+        "install Python's headers (apt install python3-dev), and run make again"
+    )
+
 # Giving up the interpreter's lock for a call that never waits could cost a busy program 5 ms.
 _quick = c.PyDLL(_locate())
 
@@ -98,7 +93,7 @@ def _declare(library: c.CDLL, name: str, *arguments: Any, returns: Any = c.c_int
 
 _TEXT, _ANY, _INT = c.c_char_p, c.c_void_p, c.c_int
 _OUT, _MEMORY = c.POINTER(_ANY), c.POINTER(Memory)
-_FRAME, _BUFFER = c.POINTER(Frame), c.POINTER(Buffer)
+_BUFFER = c.POINTER(Buffer)
 
 _error = _declare(_quick, "error", returns=_TEXT)
 _error_code = _declare(_quick, "error_code")
@@ -112,7 +107,6 @@ next_event = _declare(_waiting, "next_event", _ANY, _INT, _OUT)
 fd = _declare(_quick, "fd", _ANY)
 reader_open = _declare(_waiting, "reader_open", _ANY, _TEXT, _INT, _OUT)
 reader_close = _declare(_quick, "reader_close", _ANY, returns=None)
-reader_check = _declare(_quick, "reader_check", _FRAME)
 reader_fd = _declare(_quick, "reader_fd", _ANY)
 feed_open = _declare(_waiting, "feed_open", _ANY, _TEXT, _TEXT, _OUT)
 mask_open = _declare(_waiting, "mask_open", _ANY, _TEXT, _TEXT, c.POINTER(MaskOptions), _OUT)
@@ -121,13 +115,8 @@ writer_buffer = _declare(_quick, "writer_buffer", _ANY, c.c_uint32, returns=_BUF
 writer_acquire = _declare(_waiting, "writer_acquire", _ANY, _INT, c.POINTER(_BUFFER))
 writer_commit = _declare(_waiting, "writer_commit", _ANY, _BUFFER)
 writer_fd = _declare(_quick, "writer_fd", _ANY)
-frame_memory = _declare(_quick, "frame_memory", _FRAME, returns=_MEMORY)
 writer_memory = _declare(_quick, "writer_memory", _ANY, returns=_MEMORY)
 memory_release = _declare(_quick, "memory_release", _MEMORY, returns=None)
-
-# These run for every frame, so their arguments go unchecked: pass the frame with byref().
-reader_acquire: Any = _waiting.frisket_reader_acquire
-reader_release: Any = _quick.frisket_reader_release
 
 _free = c.PyDLL(None).free
 _free.argtypes, _free.restype = [_ANY], None

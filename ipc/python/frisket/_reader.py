@@ -1,15 +1,15 @@
-"""Reading frames."""
+"""Reading frames. What runs for every frame is in the base classes, in C."""
 
+import ctypes as c
 import json
-import os
-from ctypes import byref
-from operator import attrgetter
+from collections.abc import Callable
 from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from frisket import _library as lib
+from frisket import _native
 from frisket._arrays import Array, SharedPictures
 from frisket._errors import Broken
 from frisket._handle import Closeable, Handle, first_slice_ms
@@ -18,60 +18,37 @@ MODES = ("latest", "next", "snapshot")
 Mode = Literal["latest", "next", "snapshot"]
 
 
-def _field(name: str, meaning: str) -> Any:
-    return property(attrgetter(f"_c.{name}"), doc=meaning)
-
-
-class Frame:
+class Frame(_native.Frame):
     """A frame in shared memory, held until it is released.
 
     Its arrays stay safe to read for ever, but once it is released they come to show other frames.
     """
 
-    __slots__ = ("_c", "_reference", "_handle", "_ring", "_results")
+    __slots__ = ("_results",)
 
-    width: int = _field("picture.width", "In pixels.")
-    height: int = _field("picture.height", "In pixels.")
-    sequence: int = _field("sequence", "The camera's, shared by its pipelines.")
-    generation: int = _field("generation", "Of the settings that made it.")
-    missed: int = _field("missed", "Frames published since the last that this reader took.")
-    driver_sequence: int = _field("driver_sequence", "The source's own count.")
-    tag: int = _field("tag", "What the writer of a push camera gave.")
-    timestamp_us: int = _field("timestamp_us", "Of capture, on `clock`.")
-    dequeued_us: int = _field("dequeued_us", "On the clock of time.monotonic().")
-    published_us: int = _field("published_us", "On the clock of time.monotonic().")
-    coverage: float = _field("coverage", "The share of the frame that is in the mask.")
-    fps: float = _field("fps", "The nominal rate.")
-
-    def __init__(self, handle: Handle) -> None:
-        self._c = lib.Frame()
-        self._reference = byref(self._c)
-        self._handle: Handle | None = handle  # the hold would end with its connection
-        self._ring: SharedPictures | None = None
-        self._results: dict[str, Any] | None = None
-
-    def _held_ring(self) -> SharedPictures:
-        if self._ring is None or self._handle is None or self._handle.is_closed:
-            raise ValueError("the frame is no longer held; copy what you need while it is")
-        return self._ring
+    _results: dict[str, Any]
 
     @property
-    def array(self) -> Array:
-        """The pixels, read-only and not copied: (height, width) or (height, width, channels).
+    def _picture(self) -> lib.Picture:
+        return lib.Picture.from_buffer_copy(self._picture_bytes)
 
-        `rgbf32p` is (3, height, width). For `nv12` and `yuv420` this is the luma: see `planes`.
-        """
-        return self._held_ring().slot_array(self._c)
+    def _map_ring(self, memory: int) -> SharedPictures:
+        """The reader calls this on the first frame of each ring."""
+        return SharedPictures(c.cast(memory, c.POINTER(lib.Memory)), self._picture, True)
+
+    def _make_viewer(self) -> Callable[[], Array]:
+        """`array` calls this once a slot, since a view costs far less than a new array."""
+        return self._pictures.array(self._picture).view
 
     @property
     def planes(self) -> tuple[Array, ...]:
         """Each plane of the format, read-only and not copied."""
-        return self._held_ring().planes(self._c.picture)
+        return self._pictures.planes(self._picture)
 
     @property
     def mask_bits(self) -> NDArray[np.uint8]:
         """The mask as it is stored: eight pixels a byte, least significant bit first."""
-        return self._held_ring().mask_rows(self._c.picture)
+        return self._pictures.mask_rows(self._picture)
 
     @property
     def mask(self) -> NDArray[np.bool_]:
@@ -82,47 +59,23 @@ class Frame:
     @property
     def results(self) -> dict[str, Any]:
         """What the pipeline's steps and ops found, by their names."""
-        if self._results is None:
-            text = self._held_ring().read(self._c.results, self._c.results_length)
+        if not hasattr(self, "_results"):
+            text = self._results_text
             self.check()
             self._results = json.loads(text)
         return self._results
 
     @property
-    def format(self) -> str:
-        return str(self._c.picture.format.decode())
-
-    @property
     def color_matrix(self) -> Literal["bt601", "bt709"]:
-        return "bt709" if self._c.picture.color_matrix else "bt601"
+        return "bt709" if self._picture.color_matrix else "bt601"
 
     @property
     def color_range(self) -> Literal["limited", "full"]:
-        return "full" if self._c.picture.color_range else "limited"
+        return "full" if self._picture.color_range else "limited"
 
     @property
     def clock(self) -> Literal["monotonic", "source"]:
-        return "source" if self._c.clock else "monotonic"
-
-    @property
-    def map_scale(self) -> tuple[float, float]:
-        """For x and y: camera position = position here * map_scale + map_offset."""
-        return self._c.map_scale[0], self._c.map_scale[1]
-
-    @property
-    def map_offset(self) -> tuple[float, float]:
-        return self._c.map_offset[0], self._c.map_offset[1]
-
-    def check(self) -> None:
-        """Raises Broken unless all that has been read so far was this frame."""
-        lib.check(lib.reader_check(self._c))
-
-    def release(self) -> None:
-        """Ends the hold, and raises Broken if it had been broken. A second call does nothing."""
-        result = lib.reader_release(self._reference)
-        self._handle = self._ring = None
-        if result == lib.BROKEN:
-            raise lib.failure(result)
+        return "source" if self._clock else "monotonic"
 
     def __enter__(self) -> "Frame":
         return self
@@ -134,10 +87,6 @@ class Frame:
             if kind is None:
                 raise
 
-    def __del__(self, release: Any = lib.reader_release, getpid: Any = os.getpid) -> None:
-        if self._handle is not None and getpid() == self._handle.pid:
-            release(self._reference)
-
     def __reduce__(self) -> Any:
         raise TypeError("a frame cannot be copied or pickled; use frame.array.copy()")
 
@@ -145,7 +94,7 @@ class Frame:
         return f"<frisket.Frame {self.sequence}: {self.width}x{self.height} {self.format}>"
 
 
-class Reader(Closeable):
+class Reader(_native.Reader, Closeable):
     """A pipeline's frames, through changes of size and restarts. Daemon.frames() makes one.
 
     Iterating releases each frame as the next is asked for, and raises Broken if its hold was
@@ -155,18 +104,11 @@ class Reader(Closeable):
     def __init__(self, daemon: Handle, pipeline: str, mode: Mode, timeout: float | None) -> None:
         if mode not in MODES:
             raise ValueError(f"unknown mode {mode!r}; allowed: {', '.join(MODES)}")
-        self._timeout = timeout
-        self._slice_ms = first_slice_ms(timeout)
-        self._last: Frame | None = None
-        self._ring: tuple[int, SharedPictures] | None = None
-        self._handle = Handle(
-            "reader",
-            lib.reader_close,
-            lib.reader_open,
-            daemon.pointer(),
-            lib.to_c(pipeline),
-            MODES.index(mode),
-        )
+        arguments = lib.to_c(pipeline), MODES.index(mode)
+        handle = Handle("reader", lib.reader_close, lib.reader_open, daemon.pointer(), *arguments)
+        address = handle.pointer()._as_parameter_.value
+        super().__init__(handle, address, Frame, timeout, first_slice_ms(timeout))
+        self._handle = handle
 
     def acquire(self, timeout: float | None = None) -> Frame:
         """Holds a frame until you release it; several may be held.
@@ -175,33 +117,10 @@ class Reader(Closeable):
         """
         return self._take(timeout, first_slice_ms(timeout))
 
-    def _take(self, timeout: float | None, slice_ms: int) -> Frame:
-        # Between a camera's frames the caches go cold, and then each step here costs microseconds.
-        # So the usual case, a frame within the first slice, does without Handle.wait().
-        handle = self._handle
-        frame = Frame(handle)
-        with handle.lock:
-            result = lib.reader_acquire(handle.pointer(), slice_ms, frame._reference)
-        if result:
-            spent = 0 if result == lib.INTERRUPTED else slice_ms / 1000
-            left = None if timeout is None else timeout - spent
-            handle.wait(lib.reader_acquire, left, frame._reference, lib.NO_DAEMON)
-        held, ring = frame._c, self._ring
-        # While the last ring is kept mapped, no other can have its address.
-        if ring is None or ring[0] != held.hold:
-            ring = held.hold, SharedPictures(lib.frame_memory(held), held.picture, True)
-            self._ring = ring
-        frame._ring = ring[1]
-        return frame
-
-    def __iter__(self) -> "Reader":
-        return self
-
-    def __next__(self) -> Frame:
-        if self._last is not None:
-            self._last.release()
-        self._last = frame = self._take(self._timeout, self._slice_ms)
-        return frame
+    def _wait_on(self, frame: Frame, timeout: float | None, spent_ms: int) -> None:
+        """_take() calls this when the first slice of its wait brought no frame."""
+        left = None if timeout is None else timeout - spent_ms / 1000
+        self._handle.wait(self._acquire, left, frame, lib.NO_DAEMON)
 
     def fileno(self) -> int:
         """For select() and asyncio. When it is readable, call acquire(0) until that raises."""
@@ -209,11 +128,11 @@ class Reader(Closeable):
 
     def close(self) -> None:
         super().close()
-        self._last = self._ring = None
+        self._drop_ring()
 
     def __exit__(self, *exception: object) -> None:
         try:
-            if exception[0] is None and self._last is not None:
-                self._last.release()
+            if exception[0] is None:
+                self._release_last()
         finally:
             self.close()
