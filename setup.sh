@@ -5,7 +5,7 @@
 set -eu
 
 build="gcc g++ make pkg-config libuv1-dev libcjson-dev libv4l-dev libsystemd-dev libpng-dev"
-build="$build libturbojpeg0-dev libmicrohttpd-dev libmosquitto-dev help2man dpkg-dev"
+build="$build libturbojpeg0-dev libmicrohttpd-dev libmosquitto-dev help2man dpkg-dev python3-dev"
 tests="libcmocka-dev python3-venv qemu-system-x86 busybox-static cpio kmod xz-utils v4l-utils"
 tests="$tests systemd clang libclang-rt-dev git curl openssl ffmpeg gstreamer1.0-tools"
 tests="$tests gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-plugins-bad"

@@ -84,7 +84,8 @@ static void give_up_source(struct camera *camera, const struct error *error)
                        error->code == ENXIO || error->code == ETIMEDOUT || error->code == ENOLINK;
     service_check_engine(camera->service, error);
     report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
-    camera->reopen_us = clock_us() + (++camera->failed_tries > QUICK_TRIES ? 2 * REOPEN_US : REOPEN_US);
+    camera->reopen_us =
+        clock_us() + (++camera->failed_tries > QUICK_TRIES ? 2 * REOPEN_US : REOPEN_US);
     camera->outcome = *error;
     camera->must_stop |= camera->service->is_batch;
     close_source(camera);

@@ -8,13 +8,13 @@ import time
 import numpy as np
 import pytest
 
-from support.daemon import PATIENCE, push_camera, refusal, simple_config, wait_until
+from support.daemon import IS_SANITIZED, PATIENCE, push_camera, refusal, simple_config, wait_until
 from support.driver import FLAG_MONOTONIC, Mode, ScriptedCamera
 from support.library import Reader, Writer
 from support.pictures import gray, random_picture
 
 RNG = np.random.default_rng(8)
-SLOW_OPS = [{"op": "median", "radius": 7}] * 2
+SLOW_OPS = [{"op": "median", "radius": 3}] if IS_SANITIZED else [{"op": "median", "radius": 7}] * 2
 PIXELATED = {"all": {"type": "rect", "width": 1, "height": 1, "style": "pixelate"}}
 
 
