@@ -1,6 +1,6 @@
 #include "daemon/record.h"
 
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 #include "core/clock.h"
@@ -96,10 +96,22 @@ void record_read(struct record *record, struct record_data *data)
     pthread_mutex_unlock(&record->lock);
 }
 
-static int compare_floats(const void *first, const void *second)
+/* By bytes, since qsort() would be most of what `status` costs. */
+static void sort(uint32_t *values, size_t count)
 {
-    return (*(const float *)first > *(const float *)second) -
-           (*(const float *)first < *(const float *)second);
+    uint32_t sorted[RECENT_FRAMES];
+    for (unsigned shift = 0; shift < 32; shift += 8) {
+        uint16_t starts[256 + 1] = {0};
+        for (size_t index = 0; index < count; index++)
+            starts[(values[index] >> shift & 0xff) + 1]++;
+        if (starts[1] == count)
+            continue;
+        for (size_t digit = 1; digit < 256; digit++)
+            starts[digit] += starts[digit - 1];
+        for (size_t index = 0; index < count; index++)
+            sorted[starts[values[index] >> shift & 0xff]++] = values[index];
+        memcpy(values, sorted, count * sizeof *values);
+    }
 }
 
 static const struct frame_times *frame_of_age(const struct record_data *data, size_t age)
@@ -130,16 +142,16 @@ struct record_summary record_summarise(const struct record_data *data)
     int64_t now_us = clock_us();
     summary.age_ms = (double)(now_us - frame_of_age(data, 0)->at_us) / 1000;
     summary.fps = rate(data, count, now_us);
-    float latencies[RECENT_FRAMES];
+    uint32_t latencies[RECENT_FRAMES];
     for (size_t index = 0; index < count; index++) {
-        latencies[index] = data->recent[index].latency_us;
+        latencies[index] = (uint32_t)fminf(data->recent[index].latency_us, 4e9f);
         summary.mask_us += data->recent[index].mask_us / (double)count;
         summary.engine_us += data->recent[index].engine_us / (double)count;
     }
-    /* A camera has no such times, and sorting is most of what `status` costs. */
+    /* A camera has no such times. */
     if (summary.engine_us == 0)
         return summary;
-    qsort(latencies, count, sizeof *latencies, compare_floats);
+    sort(latencies, count);
     summary.latency_p50_us = latencies[count / 2];
     summary.latency_p90_us = latencies[count * 9 / 10];
     summary.latency_p99_us = latencies[count * 99 / 100];
