@@ -264,6 +264,19 @@ static int read_line(struct frisket *daemon, int64_t deadline_us, struct reply *
     }
 }
 
+/* The result is the last member, and follows nothing that could hold its key. Printing it again
+ * would take longer than the daemon did, and round its 64-bit numbers. */
+static cJSON *with_result_text(cJSON *message, char *line)
+{
+    static const char key[] = "\"result\":";
+    char *start = member(message, "result") ? strstr(line, key) : NULL;
+    if (start) {
+        *strrchr(start, '}') = '\0';
+        cJSON_AddStringToObject(message, RESULT_TEXT, start + strlen(key));
+    }
+    return message;
+}
+
 /* Reads one message, and puts it where it will be looked for. */
 static int sort_message(struct frisket *daemon, int64_t deadline_us, struct reply *reply)
 {
@@ -282,7 +295,7 @@ static int sort_message(struct frisket *daemon, int64_t deadline_us, struct repl
     if (member(message, "method"))
         push_event(daemon, line);
     else if (--daemon->unanswered == 0)
-        daemon->answer = message;
+        daemon->answer = with_result_text(message, line);
     if (daemon->answer != message)
         cJSON_Delete(message);
     return FRISKET_OK;

@@ -8,6 +8,9 @@
 
 #define member(object, key) cJSON_GetObjectItemCaseSensitive(object, key)
 
+/* The member of a reply's message that has its result as the daemon wrote it. */
+#define RESULT_TEXT "result_text"
+
 struct reply {
     cJSON *message;
     const cJSON *result;

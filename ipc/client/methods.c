@@ -35,7 +35,8 @@ static int reply_as_text(struct frisket *daemon, int64_t deadline_us, char **res
     struct reply reply = {0};
     int outcome = connection_await(daemon, deadline_us, &reply);
     if (result) {
-        *result = outcome == FRISKET_OK ? cJSON_PrintUnformatted(reply.result) : NULL;
+        const char *text = cJSON_GetStringValue(member(reply.message, RESULT_TEXT));
+        *result = outcome == FRISKET_OK && text ? strdup(text) : NULL;
         if (outcome == FRISKET_OK && !*result)
             outcome = failure(FRISKET_SYSTEM, "out of memory");
     }
