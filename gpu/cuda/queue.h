@@ -18,7 +18,7 @@ struct lane {
 };
 
 /* Readies a stream's lane for a job. */
-struct lane *queue_begin(void *queue, unsigned stream, bool is_slow);
+struct lane *queue_begin(void *own, unsigned stream, bool is_slow);
 
 extern const struct program_class cuda_point_program;
 extern const struct program_class cuda_staged_program;

@@ -49,7 +49,7 @@ static void keep_rows(struct sorter *sorter, int index, int oldest)
 static int lead_rows(const struct sorter *sorter, const struct stage *stage)
 {
     size_t bytes = sorter->tiling->lead_bytes * (1 + stage->band_rows / 32);
-    return (int)MIN(bytes * stage->size[1] / sorter->link_bytes, (size_t)stage->size[1]);
+    return (int)MIN(bytes * stage->size[1] / MAX(sorter->link_bytes, 1), (size_t)stage->size[1]);
 }
 
 static void add_rows(struct sorter *sorter, int index, int end);

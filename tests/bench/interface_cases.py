@@ -72,7 +72,8 @@ def scene(width: int, height: int, number: int) -> Array:
     noise = np.random.default_rng(number).integers(0, 6, (height, width), np.uint8)
     picture = noise + np.linspace(20, 120, width).astype(np.uint8)
     centre = (width * (3 + number) // 12, height // 2)
-    return cv2.circle(picture, centre, height // 5, (230,), -1)
+    cv2.circle(picture, centre, height // 5, (230,), -1)
+    return picture
 
 
 @dataclass
@@ -136,7 +137,7 @@ class Case:
             "pipelines": {"out": {"camera": "cam", **self.pipeline}},
         }
 
-    def arrays(self, like: list[Array]) -> list[list[Array]]:
+    def arrays(self, like: tuple[Array, ...]) -> list[list[Array]]:
         """Each frame, cut into planes like these."""
         ends = np.cumsum([plane.nbytes for plane in like])[:-1]
         return [
