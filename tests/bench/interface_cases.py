@@ -70,7 +70,7 @@ OPS: dict[str, Json] = {
 def scene(width: int, height: int, number: int) -> Array:
     """From 0 to 255: a noisy slope, and a bright disc."""
     noise = np.random.default_rng(number).integers(0, 6, (height, width), np.uint8)
-    picture = noise + np.linspace(20, 120, width).astype(np.uint8)
+    picture: Array = noise + np.linspace(20, 120, width).astype(np.uint8)
     centre = (width * (3 + number) // 12, height // 2)
     cv2.circle(picture, centre, height // 5, (230,), -1)
     return picture
