@@ -114,6 +114,11 @@ static void sort(uint32_t *values, size_t count)
     }
 }
 
+static uint32_t percentile(const uint32_t *sorted, size_t count, size_t percent)
+{
+    return sorted[count * percent / 100];
+}
+
 static const struct frame_times *frame_of_age(const struct record_data *data, size_t age)
 {
     return &data->recent[(data->frames - 1 - age) % RECENT_FRAMES];
@@ -152,9 +157,9 @@ struct record_summary record_summarise(const struct record_data *data)
     if (summary.engine_us == 0)
         return summary;
     sort(latencies, count);
-    summary.latency_p50_us = latencies[count / 2];
-    summary.latency_p90_us = latencies[count * 9 / 10];
-    summary.latency_p99_us = latencies[count * 99 / 100];
+    summary.latency_p50_us = percentile(latencies, count, 50);
+    summary.latency_p90_us = percentile(latencies, count, 90);
+    summary.latency_p99_us = percentile(latencies, count, 99);
     summary.latency_max_us = latencies[count - 1];
     return summary;
 }
