@@ -132,10 +132,11 @@ def start_beside_slow(start, slow_count=1, **camera):
 
 @pytest.mark.parametrize(("buffers", "slow_count"), [(2, 1), (3, 3)])
 def test_slow_pipelines_leave_a_buffer_and_each_gets_its_turn(start, buffers, slow_count):
-    daemon = start_beside_slow(start, slow_count, buffers=buffers)
+    # The quick one must take less than a frame time.
+    daemon = start_beside_slow(start, slow_count, buffers=buffers, fps=20 if IS_SANITIZED else 100)
     for index in range(slow_count):
         daemon.wait_for_frames(2, f"slow{index}")
-    assert daemon.pipeline()["published"] > 3 * daemon.pipeline("slow0")["published"]
+    wait_until(lambda: daemon.pipeline()["published"] > 3 * daemon.pipeline("slow0")["published"])
 
 
 def test_a_change_to_one_pipeline_waits_for_no_other_s_job(start):
