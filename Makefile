@@ -13,13 +13,14 @@ CFLAGS ?= -O3 -g
 MAKEFLAGS += --jobs=$(shell nproc) --no-builtin-rules
 
 PACKAGES := libuv libcjson libv4l2 libsystemd libpng libturbojpeg
+IS_CLANG := $(findstring clang,$(CC))
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wvla \
-            -Wno-missing-field-initializers -Wno-format-truncation $(if $(WERROR),-Werror)
+            -Wno-missing-field-initializers $(if $(IS_CLANG),,-Wno-format-truncation) $(if $(WERROR),-Werror)
 PROJECT_CPPFLAGS := -I. -Iipc/client -I$(BUILD)/objects -D_GNU_SOURCE \
                     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 
 # gcc fuses two turns of a filter's outer loop, and then cannot vectorise the inner one.
-NO_JAMMING := $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
+NO_JAMMING := $(if $(IS_CLANG),,-fno-loop-unroll-and-jam)
 
 # Fused multiply-add would make the engines round differently.
 ALL_CFLAGS = -std=c11 -pthread -fPIC -fvisibility=hidden -ffp-contract=off -fno-math-errno \
