@@ -7,7 +7,8 @@
 
 #include "core/text.h"
 
-static void append(struct error *error, const char *format, va_list arguments)
+__attribute__((format(printf, 2, 0))) static void append(struct error *error, const char *format,
+                                                         va_list arguments)
 {
     size_t used = strlen(error->message);
     vsnprintf(error->message + used, sizeof error->message - used, format, arguments);

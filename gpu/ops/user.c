@@ -7,8 +7,8 @@
 
 #include "gpu/ops/op.h"
 
-PORTABLE bool lower(enum point_code code, const double *params, const struct image_shape *shape,
-                    struct point_step *step)
+UNUSED PORTABLE bool lower(enum point_code code, const double *params,
+                           const struct image_shape *shape, struct point_step *step)
 {
     step->code = code;
     for (unsigned channel = 0; channel < shape->format->channels; channel++) {
