@@ -1,7 +1,6 @@
 /* The daemon as a service: answering, changing, and doing nothing. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -59,15 +58,6 @@ static void time_calls(const char *name, struct live_daemon *daemon, const char 
     bench_report((struct outcome){name, bench_median(times, ROUNDS), "the limit", LIMIT_US, 1});
 }
 
-static double processor_us(pid_t pid)
-{
-    clockid_t clock = 0;
-    struct timespec used;
-    if (clock_getcpuclockid(pid, &clock) != 0 || clock_gettime(clock, &used) < 0)
-        bench_fail("cannot read the daemon's processor time");
-    return (double)used.tv_sec * 1e6 + (double)used.tv_nsec / 1000;
-}
-
 /* Processor time a second, with a camera that is unplugged and one that awaits its writer. */
 static void time_idling(const char *name)
 {
@@ -80,9 +70,9 @@ static void time_idling(const char *name)
                "{\"push\": true, \"format\": \"gray8\", \"width\": 512, \"height\": 512}}, "
                "\"pipelines\": {\"a\": {\"camera\": \"absent\"}, \"b\": {\"camera\": \"in\"}}}");
     sleep(1);
-    double before_us = processor_us(daemon.pid);
+    double before_us = live_cpu_us(daemon.pid);
     sleep(IDLE_SECONDS);
-    bench_report((struct outcome){name, (processor_us(daemon.pid) - before_us) / IDLE_SECONDS,
+    bench_report((struct outcome){name, (live_cpu_us(daemon.pid) - before_us) / IDLE_SECONDS,
                                   "0.1% of a core", LIMIT_US, 1});
     live_stop(&daemon);
 }
