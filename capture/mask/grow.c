@@ -1,10 +1,15 @@
-/* `grow` and `shrink`: by a square, first down columns and then along rows. */
+/* `grow` and `shrink`: by a square, first down columns and then along rows. To shrink is to grow
+ * what is unset. Both go a band of rows at a time, and touch only the strips near a set pixel. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture/mask/step.h"
 
 #define STRIP_WORDS 4 /* every stride is a multiple of this */
+#define STRIP_PIXELS (64 * STRIP_WORDS)
+#define LEAST_BAND_ROWS 16
+
+typedef uint64_t strip __attribute__((vector_size(8 * STRIP_WORDS), aligned(8), may_alias));
 
 static const struct param params[] = {
     {"pixels", PARAM_INTEGER, 0, "How far, in each direction", 0, 1024, .required = true},
@@ -13,9 +18,24 @@ static const struct param params[] = {
 
 struct grow {
     uint32_t pixels;
+    uint32_t band_rows; /* a whole number of windows */
 
-    /* The mask grown down its columns. A strip of zeros comes before and after every row. */
+    /* Two bands, grown down their columns. Each row has a spare strip before and after it. */
     struct bitmask tall;
+};
+
+/* What one run works with. It is passed by value, so the compiler knows that no store changes it. */
+struct pass {
+    struct bitmask mask;
+    uint32_t reach;
+    uint64_t flip;         /* all ones to shrink */
+    const strip *in_width; /* the last strip's pixels */
+};
+
+struct band {
+    uint32_t top, bottom;
+    uint64_t strips;     /* a bit for each that may change */
+    struct bitmask tall; /* from `top` */
 };
 
 static void destroy(void *state)
@@ -31,20 +51,70 @@ static void *create(const struct step_setup *setup, struct error *error)
     if (!grow)
         return NULL;
     grow->pixels = (uint32_t) * (const int *)setup->params;
-    if (bitmask_init(&grow->tall, shape->width + 64 * STRIP_WORDS, shape->height + 1, error))
+    grow->band_rows = round_up(LEAST_BAND_ROWS, 2 * grow->pixels + 1);
+    if (bitmask_init(&grow->tall, shape->width + STRIP_PIXELS,
+                     MIN(2 * grow->band_rows, shape->height) + 1, error))
         return grow;
     destroy(grow);
     return NULL;
 }
 
+PORTABLE strip *strip_at(struct bitmask mask, uint32_t y, size_t word)
+{
+    return (strip *)(bitmask_row(&mask, y) + word);
+}
+
+/* The strips that have a set pixel within reach of these rows. */
+PORTABLE uint64_t find_strips(struct pass pass, uint32_t top, uint32_t bottom)
+{
+    const uint32_t end = MIN(bottom + pass.reach, pass.mask.height);
+    uint64_t strips = 0;
+    for (uint32_t word = 0; word < pass.mask.stride; word += STRIP_WORDS) {
+        strip any = {0};
+        for (uint32_t y = top - MIN(top, pass.reach); y < end; y++)
+            any |= *strip_at(pass.mask, y, word);
+        if (!(any[0] | any[1] | any[2] | any[3]))
+            continue;
+        uint32_t left = 64 * word + (any[0] ? (uint32_t)__builtin_ctzll(any[0]) : 64);
+        uint32_t right = 64 * word + 255 - (any[3] ? (uint32_t)__builtin_clzll(any[3]) : 64);
+        bits_set(&strips, (left - MIN(left, pass.reach)) / STRIP_PIXELS,
+                 MIN(right + pass.reach, pass.mask.width - 1) / STRIP_PIXELS + 1);
+    }
+    return strips;
+}
+
+/* The windows of a block of 2 * reach + 1 rows all hold one row. Each is a part from that row
+ * upward and a part downward, so its cost does not depend on its height (van Herk's method). */
+PORTABLE void grow_columns(struct pass pass, struct band band, uint32_t top, size_t word)
+{
+    const uint32_t height = pass.mask.height;
+    const uint32_t end = top + 2 * pass.reach + 1;
+    const strip pixels = word + STRIP_WORDS < pass.mask.stride ? ~(strip){0} : *pass.in_width;
+    const strip flip = pixels & pass.flip;
+    strip upward = {0};
+    for (uint32_t y = MIN(end, height + pass.reach); y-- > top;) {
+        if (y >= pass.reach)
+            upward |= *strip_at(pass.mask, y - pass.reach, word) ^ flip;
+        if (y < height)
+            *strip_at(band.tall, y - band.top, word) = upward;
+    }
+    strip downward = {0};
+    for (uint32_t y = top + 1; y < MIN(end, height); y++) {
+        if (y + pass.reach < height)
+            downward |= *strip_at(pass.mask, y + pass.reach, word) ^ flip;
+        *strip_at(band.tall, y - band.top, word) |= downward;
+    }
+}
+
 /* Spreads each bit by `reach`, 1 to 63, which `doublings` shifts must be able to add up to.
  * The neighbouring words' nearest bits are first moved in to where their spread would end. */
-PORTABLE void spread_words(uint64_t *restrict row, const uint64_t *restrict source, size_t words,
-                           unsigned reach, unsigned doublings)
+PORTABLE void spread_words(uint64_t *row, const uint64_t *source, size_t words, unsigned reach,
+                           unsigned doublings, uint64_t flip)
 {
-    for (size_t word = 0; word < words; word++) {
-        uint64_t up = source[word] | source[word + 1] << (64 - reach);
-        uint64_t down = source[word] | source[word - 1] >> (64 - reach);
+    for (size_t word = 0; word < words; word += STRIP_WORDS) {
+        const uint64_t *own = source + word;
+        strip up = *(const strip *)own | *(const strip *)(own + 1) << (64 - reach);
+        strip down = *(const strip *)own | *(const strip *)(own - 1) >> (64 - reach);
         unsigned reached = 0;
         for (unsigned doubling = 0; doubling < doublings; doubling++) {
             unsigned shift = MIN(1u << doubling, reach - reached);
@@ -52,77 +122,77 @@ PORTABLE void spread_words(uint64_t *restrict row, const uint64_t *restrict sour
             down |= down >> shift;
             reached += shift;
         }
-        row[word] = up | down;
+        *(strip *)(row + word) = (up | down) ^ flip;
     }
 }
 
 /* Uses up `source`. */
-PORTABLE void grow_row(uint64_t *row, uint64_t *source, size_t words, uint32_t pixels)
+PORTABLE void grow_row(struct pass pass, uint64_t *row, uint64_t *source, size_t words)
 {
+    uint32_t pixels = pass.reach;
     for (; pixels > 63; pixels -= 63) {
-        spread_words(row, source, words, 63, 6);
+        spread_words(row, source, words, 63, 6, 0);
         memcpy(source, row, words * sizeof *row);
     }
     if (pixels < 4)
-        spread_words(row, source, words, pixels, 2);
+        spread_words(row, source, words, pixels, 2, pass.flip);
     else if (pixels < 16)
-        spread_words(row, source, words, pixels, 4);
+        spread_words(row, source, words, pixels, 4, pass.flip);
     else
-        spread_words(row, source, words, pixels, 6);
+        spread_words(row, source, words, pixels, 6, pass.flip);
 }
 
-typedef uint64_t strip __attribute__((vector_size(8 * STRIP_WORDS), aligned(8), may_alias));
-
-/* The windows of a block of 2 * reach + 1 rows all hold one row. Each is a part from that row
- * upward and a part downward, so its cost does not depend on its height (van Herk's method). */
-PORTABLE void grow_columns(struct bitmask tall, struct bitmask mask, uint32_t reach, uint32_t top,
-                           size_t word)
+/* No set pixel is within reach of a run's ends, so what lies beyond them does not matter. */
+PORTABLE void grow_rows(struct pass pass, struct band band)
 {
-    uint32_t end = top + 2 * reach + 1;
-    strip upward = {0};
-    for (uint32_t y = MIN(end, mask.height + reach); y-- > top;) {
-        if (y >= reach)
-            upward |= *(strip *)(bitmask_row(&mask, y - reach) + word);
-        if (y < mask.height)
-            *(strip *)(bitmask_row(&tall, y) + word) = upward;
-    }
-    strip downward = {0};
-    for (uint32_t y = top + 1; y < MIN(end, mask.height); y++) {
-        if (y + reach < mask.height)
-            downward |= *(strip *)(bitmask_row(&mask, y + reach) + word);
-        *(strip *)(bitmask_row(&tall, y) + word) |= downward;
+    uint32_t first = 0;
+    uint32_t end = 0;
+    while (bits_next_run(&band.strips, 64, &first, &end)) {
+        const size_t word = (size_t)first * STRIP_WORDS;
+        const size_t words = (size_t)(end - first) * STRIP_WORDS;
+        for (uint32_t y = 0; y < band.bottom - band.top; y++) {
+            uint64_t *source = bitmask_row(&band.tall, y) + word;
+            source[-1] = source[words] = 0;
+        }
+        for (uint32_t y = band.top; y < band.bottom; y++) {
+            grow_row(pass, bitmask_row(&pass.mask, y) + word,
+                     bitmask_row(&band.tall, y - band.top) + word, words);
+            if (word + words == pass.mask.stride)
+                *strip_at(pass.mask, y, word + words - STRIP_WORDS) &= *pass.in_width;
+        }
     }
 }
 
-VECTORISED static void grow_mask(const struct grow *grow, struct bitmask *result)
+VECTORISED static void grow_mask(const struct grow *grow, struct bitmask *mask, uint64_t flip)
 {
-    /* Copies, which the compiler knows that no store changes. */
-    struct bitmask mask = *result;
-    struct bitmask tall = grow->tall;
-    uint32_t reach = grow->pixels;
-    if (reach == 0)
-        return;
-    tall.words += STRIP_WORDS;
-    for (uint32_t top = 0; top < mask.height; top += 2 * reach + 1)
-        for (size_t word = 0; word < mask.stride; word += STRIP_WORDS)
-            grow_columns(tall, mask, reach, top, word);
-    for (uint32_t y = 0; y < mask.height; y++)
-        grow_row(bitmask_row(&mask, y), bitmask_row(&tall, y), mask.stride, reach);
-    bitmask_trim(result);
+    uint64_t in_width[STRIP_WORDS] = {0};
+    bits_set(in_width, 0, (mask->width - 1) % STRIP_PIXELS + 1);
+    const struct pass pass = {*mask, grow->pixels, flip, (const strip *)in_width};
+    struct band waiting = {0};
+    for (uint32_t top = 0; pass.reach > 0 && top < mask->height; top += grow->band_rows) {
+        struct band band = {top, MIN(top + grow->band_rows, mask->height), .tall = grow->tall};
+        band.strips = find_strips(pass, band.top, band.bottom);
+        band.tall.words = bitmask_row(&grow->tall, top % (2 * grow->band_rows)) + STRIP_WORDS;
+        for (uint32_t block = top; block < band.bottom; block += 2 * pass.reach + 1)
+            for (uint64_t left = band.strips; left; left &= left - 1)
+                grow_columns(pass, band, block, (size_t)__builtin_ctzll(left) * STRIP_WORDS);
+        /* Only now has the last band been read for the last time. */
+        grow_rows(pass, waiting);
+        waiting = band;
+    }
+    grow_rows(pass, waiting);
 }
 
 static void run_grow(void *state, const struct mask_input *input, struct bitmask *mask)
 {
     (void)input;
-    grow_mask(state, mask);
+    grow_mask(state, mask, 0);
 }
 
 static void run_shrink(void *state, const struct mask_input *input, struct bitmask *mask)
 {
     (void)input;
-    bitmask_invert(mask);
-    grow_mask(state, mask);
-    bitmask_invert(mask);
+    grow_mask(state, mask, UINT64_MAX);
 }
 
 const struct step_class grow_step = {

@@ -81,6 +81,27 @@ def test_grow_and_shrink_by_any_distance(batch, pixels):
         assert np.array_equal(output.masks, masks_of(frames, pipelines[name]["mask"]))
 
 
+@pytest.mark.parametrize("pixels", [1, 3, 8, 20, 70, 300])
+@pytest.mark.parametrize("width", [1024, 1999])
+def test_grow_and_shrink_a_few_boxes_in_a_wide_frame(batch, pixels, width):
+    """Their edges lie near multiples of 64, where empty parts begin to be skipped."""
+    rng = np.random.default_rng(pixels + width)
+    boxes = np.zeros((12, 150, width), np.uint8)
+    for frame in boxes:
+        for _ in range(rng.integers(1, 4)):
+            offsets = rng.choice([-pixels, 0, pixels], 2) + rng.integers(-1, 2, 2)
+            left, right = np.sort(64 * rng.integers(0, width // 64 + 2, 2) + offsets).clip(0)
+            top, bottom = np.sort(rng.integers(-30, 180, 2)).clip(0)
+            frame[top : bottom + 1, left : right + 1] = 1
+    pipelines = {
+        step: {"mask": [{"type": "range", "min": 1}, {"type": step, "pixels": pixels}]}
+        for step in ("grow", "shrink")
+    }
+    frames = [gray(frame) for frame in boxes]
+    for name, output in batch(frames, pipelines).items():
+        assert np.array_equal(output.masks, masks_of(frames, pipelines[name]["mask"]))
+
+
 @pytest.mark.parametrize("frames", [1, 7, 8, 37])
 def test_linger_keeps_a_pixel_for_exactly_that_many_frames(batch, frames):
     flashes = (np.random.default_rng(frames).random((60, 3, 70)) < 0.03).astype(np.uint8)
