@@ -254,7 +254,8 @@ static void run_job(const struct cpu_job *own)
     const struct image_shape *shape = &program->plan.output.shape;
     struct bitmask mask = bitmask_view((void *)job->mask, shape->width, shape->height);
     if (job->mask_version == 0 || job->mask_version != program->mask_version)
-        cells_find(&program->cells.masked, &mask, job->outline, pass->band_height, NULL);
+        cells_find(&program->cells.masked, (struct cell_size){64, pass->band_height}, &mask,
+                   job->outline, NULL);
     program->mask_version = job->mask_version;
     stale_cells_advance(&program->cells, job->slot, job->mask_version);
     for (uint32_t band = 0; band < pass->bands; band++)

@@ -11,7 +11,7 @@
 #include "core/outline.h"
 #include "gpu/cuda/device_cover.h"
 #include "gpu/cuda/report.h"
-#include "gpu/cuda/stale.h"
+#include "gpu/cuda/stale_map.h"
 #include "gpu/plan.h"
 
 enum {

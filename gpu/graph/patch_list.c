@@ -23,7 +23,8 @@ void patch_list_finish(struct patch_list *list)
 void patch_list_set_mask(struct patch_list *list, const struct bitmask *mask,
                          const struct outline *outline)
 {
-    cells_find(&list->cells.masked, mask, outline, list->layout->rows, &list->bands);
+    cells_find(&list->cells.masked, (struct cell_size){PATCH_CELL, list->layout->rows}, mask,
+               outline, &list->bands);
     list->is_outdated = true;
 }
 

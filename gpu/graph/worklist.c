@@ -44,26 +44,10 @@ void worklist_finish(struct worklist *list)
     stale_cells_finish(&list->output_cells);
 }
 
-VECTORISED static void find_cells(struct bitmask *cells, struct traced_mask traced)
+static void find_cells(struct bitmask *cells, struct traced_mask traced)
 {
-    enum {
-        COLUMN_CELLS = OUTLINE_COLUMN_PIXELS / CELL_WIDTH
-    };
-    bitmask_clear(cells);
-    for (uint32_t row = 0; row < cells->height; row++) {
-        uint64_t any[IMAGE_MAX_SIDE / 64];
-        uint32_t bottom = MIN((row + 1) * CELL_HEIGHT, traced.mask.height);
-        uint64_t columns =
-            outline_gather(&traced.mask, traced.outline, row * CELL_HEIGHT, bottom, any);
-        for (; columns; columns &= columns - 1) {
-            size_t column = (size_t)__builtin_ctzll(columns);
-            unsigned bits = 0;
-            for (size_t cell = 0; cell < COLUMN_CELLS; cell++)
-                bits |= (unsigned)(((const uint32_t *)any)[column * COLUMN_CELLS + cell] != 0)
-                        << cell;
-            ((uint8_t *)bitmask_row(cells, row))[column] = (uint8_t)bits;
-        }
-    }
+    cells_find(cells, (struct cell_size){CELL_WIDTH, CELL_HEIGHT}, &traced.mask, traced.outline,
+               NULL);
 }
 
 void worklist_set_masks(struct worklist *list, struct levels *levels)
