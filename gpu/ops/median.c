@@ -2,7 +2,8 @@
 
 static const struct param params[] = {
     {"radius", PARAM_INTEGER, 0,
-     "The window is a square of 2 * radius + 1. Above 2 it is much slower", 1, 7, .preset = 1},
+     "The window is a square of 2 * radius + 1. Above 2 it is much slower", 1, MAX_MEDIAN_RADIUS,
+     .preset = 1},
     {NULL},
 };
 
@@ -17,7 +18,7 @@ static bool build(const void *own, struct builder *builder)
                                              : STAGE_median_wide;
         struct stage *stage = stage_over(builder, kind, picture->channel[channel], radius, radius);
         stage->args.window = (struct window_args){radius, radius};
-        stage_use_scratch(stage, radius == 2 ? 5 : 3, (int)type);
+        stage_use_scratch(stage, 2 * radius + 1, (int)type);
         picture->channel[channel] = stage_write(builder, stage, type);
     }
     return true;

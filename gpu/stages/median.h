@@ -5,7 +5,7 @@
 #ifdef __CUDACC__
 #define WHOLLY UNROLL
 #else
-#define WHOLLY _Pragma("GCC unroll 5")
+#define WHOLLY _Pragma("GCC unroll 8")
 #endif
 
 #define VALUE uint8_t

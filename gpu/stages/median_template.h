@@ -109,46 +109,52 @@ PORTABLE KEY NAMED(reorder)(KEY bits, bool is_key)
     return (bits & sign) == (is_key ? 0 : sign) ? (KEY)~bits : bits ^ sign;
 }
 
-/* Any radius: finds the median a bit at a time, by counting the samples below each guess. */
+/* Along one row of each window in a piece. `side` is odd, and at least 7. */
+PORTABLE void NAMED(count_reaching)(KEY *counts, const KEY *keys, int side, const KEY *guesses)
+{
+    IN_PIECE (at)
+        counts[at] += keys[at] >= guesses[at];
+    WHOLLY for (int across = 1; across < 2 * MAX_MEDIAN_RADIUS; across += 2)
+    {
+        if (across >= 7 && across >= side)
+            break;
+        IN_PIECE (at)
+            counts[at] -= (KEY)(-(keys[at + across] >= guesses[at]) +
+                                -(keys[at + across + 1] >= guesses[at]));
+    }
+}
+
+/* Any radius: finds the median a bit at a time, by counting the samples that reach each guess. It
+ * uses an array for each of the window's rows. */
 PORTABLE void NAMED(median_wide)(const struct work *work, int y)
 {
     const int radius = work->stage->args.window.radius_x;
     const int side = 2 * radius + 1;
     const struct halo_line line = halo_line(work, radius);
-    KEY *keys = (KEY *)scratch_array(work, 0);
-    KEY *guesses = (KEY *)scratch_array(work, 1);
-    KEY *below = (KEY *)scratch_array(work, 2);
-    EACH (x, work_width(work))
-        guesses[x] = 0;
-    for (KEY bit = (KEY)1 << (8 * sizeof(KEY) - 1); bit > 0; bit /= 2) {
-        EACH (x, work_width(work)) {
-            guesses[x] |= bit;
-            below[x] = 0;
-        }
-        for (int down = -radius; down <= radius; down++) {
-            const KEY *row = (const KEY *)view_near(&work->stage->in[0], line.x, y + down);
-            row_sync();
-            EACH (x, line.to_read)
-                keys[line.begin + x] = NAMED(reorder)(row[x], false);
-            REPEAT_BORDER(keys, line);
-            EACH_PIECE (x, work_width(work)) {
-                KEY counts[PIECE];
-                IN_PIECE (at)
-                    counts[at] = below[x + at];
-                for (int across = 0; across < side; across++)
-                    IN_PIECE (at)
-                        counts[at] += keys[x + at + across] < guesses[x + at];
-                IN_PIECE (at)
-                    below[x + at] = counts[at];
-            }
-        }
-        const KEY most_below = (KEY)(side * side / 2);
-        EACH (x, work_width(work))
-            guesses[x] ^= below[x] > most_below ? bit : 0;
+    for (int down = 0; down < side; down++) {
+        const KEY *row = (const KEY *)view_near(&work->stage->in[0], line.x, y + down - radius);
+        KEY *keys = (KEY *)scratch_array(work, down);
+        EACH (x, line.to_read)
+            keys[line.begin + x] = NAMED(reorder)(row[x], false);
+        REPEAT_BORDER(keys, line);
     }
+    const KEY half = (KEY)(side * side / 2);
     KEY *output = (KEY *)view_at(&work->stage->out[0], work->left, y);
-    EACH (x, work_width(work))
-        output[x] = NAMED(reorder)(guesses[x], true);
+    EACH_PIECE (x, work_width(work)) {
+        KEY guesses[PIECE] = {0};
+        for (KEY bit = (KEY)1 << (8 * sizeof(KEY) - 1); bit > 0; bit /= 2) {
+            KEY reaching[PIECE] = {0};
+            IN_PIECE (at)
+                guesses[at] |= bit;
+            for (int down = 0; down < side; down++)
+                NAMED(count_reaching)
+                (reaching, (const KEY *)scratch_array(work, down) + x, side, guesses);
+            IN_PIECE (at)
+                guesses[at] ^= reaching[at] > half ? 0 : bit;
+        }
+        IN_PIECE (at)
+            output[x + at] = NAMED(reorder)(guesses[at], true);
+    }
 }
 
 #undef NAMED

@@ -9,13 +9,13 @@
 /* Stages that each engine writes for itself, around pack.h, since they touch the frame's memory. */
 #define BUS_STAGES(X) X(fetch) X(store)
 
-/* Each has a NAME_row(work, y). The local ones read only nearby, and keep nothing. */
+/* Each has a NAME_row(work, y). The local ones read only nearby, keep nothing, and are quick. */
 /* clang-format off */
 #define LOCAL_STAGES(X) \
     X(point) X(lookup) X(power) X(flatfield) X(matrix) X(magnitude) X(demosaic) \
-    X(box) X(erode) X(dilate) X(gaussian) X(median3) X(median5) X(median_wide) X(sobel) \
+    X(box) X(erode) X(dilate) X(gaussian) X(median3) X(median5) X(sobel) \
     X(under_mask) X(ratio) X(shift) X(resample_x) X(resample_y) X(sum_rows) X(block_mean)
-#define ROW_STAGES(X) LOCAL_STAGES(X) X(average) X(fold) X(lit) X(drain)
+#define ROW_STAGES(X) LOCAL_STAGES(X) X(average) X(median_wide) X(fold) X(lit) X(drain)
 /* clang-format on */
 
 /* Each has a NAME_tile(work). */
@@ -40,6 +40,9 @@ enum stage_kind {
 
 /* The widest window whose sum of 16-bit samples fits in 32 bits. */
 #define MAX_RADIUS 127
+
+/* The widest median whose samples can be counted in a byte. */
+#define MAX_MEDIAN_RADIUS 7
 
 /* One channel. Row y is at y & row_mask, so an image may be a ring of a few rows, or one row. */
 struct view {
