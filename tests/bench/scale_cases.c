@@ -77,6 +77,28 @@ static void run_latency(const char *name, struct live_fleet *live, size_t camera
                                            {NULL}});
 }
 
+/* The other camera always has a job on the GPU, and each takes several milliseconds. */
+static void run_beside_heavy(const char *name, struct live_fleet *live)
+{
+    static const char added[] =
+        "{\"patch\": {\"cameras\": {\"heavy\": {\"pattern\": \"scene\", \"format\": \"gray16\", "
+        "\"width\": 3840, \"height\": 2160, \"fps\": 240}}, \"pipelines\": {\"heavy\": "
+        "{\"camera\": \"heavy\", \"ops\": [{\"op\": \"median\", \"radius\": 7}]}}}}";
+    static const char removed[] =
+        "{\"patch\": {\"cameras\": {\"heavy\": null}, \"pipelines\": {\"heavy\": null}}}";
+    if (!bench_wants(name))
+        return;
+    struct frisket_reader *reader = NULL;
+    struct frisket_frame frame;
+    live_check(frisket_call(live->daemon.connection, "config.patch", added, NULL));
+    live_check(frisket_reader_open(live->daemon.connection, "heavy", FRISKET_NEXT, &reader));
+    live_check(frisket_reader_acquire(reader, 10000, &frame));
+    live_check(frisket_reader_release(&frame));
+    frisket_reader_close(reader);
+    run_latency(name, live, 1, INFINITY, 2000);
+    live_check(frisket_call(live->daemon.connection, "config.patch", removed, NULL));
+}
+
 static size_t copying_capacity(const struct workload *workload)
 {
     size_t cameras = 0;
@@ -93,8 +115,9 @@ static size_t copying_capacity(const struct workload *workload)
 /* These share a daemon that grows, since pinning its memory takes longer than they do. */
 static void run_point_cases(void)
 {
-    static const char *const names[] = {"cameras",  "end-to-end", "end-to-end-beside-50",
-                                        "growth-1", "growth-20",  "growth-200"};
+    static const char *const names[] = {
+        "cameras",   "end-to-end", "end-to-end-beside-50",   "growth-1",
+        "growth-20", "growth-200", "end-to-end-beside-heavy"};
     bool is_wanted = false;
     for (size_t index = 0; index < COUNT_OF(names); index++)
         is_wanted |= wants_gpu(names[index]);
@@ -113,6 +136,7 @@ static void run_point_cases(void)
     run_latency("end-to-end-beside-50", live, 51, INFINITY, 2000);
     if (bench_wants("growth-200"))
         run_cost("growth-200", live, 200, idle_mb);
+    run_beside_heavy("end-to-end-beside-heavy", live);
     if (bench_wants("cameras")) {
         struct fleet_result result;
         size_t cameras = fleet_capacity(&live->fleet, 200, &result);
