@@ -55,8 +55,47 @@ uint64_t bitmask_count(const struct bitmask *mask);
 /* Zeroes the bits past the width, after a write that did not respect it. */
 void bitmask_trim(struct bitmask *mask);
 
+/* A word with the bits from `first` to `last`, inclusive. */
+static inline uint64_t bits_between(uint32_t first, uint32_t last)
+{
+    return UINT64_MAX << first & UINT64_MAX >> (63 - last);
+}
+
 /* Sets bits [left, right) of a row. */
-void bits_set(uint64_t *row, uint32_t left, uint32_t right);
+static inline void bits_set(uint64_t *row, uint32_t left, uint32_t right)
+{
+    if (left >= right)
+        return;
+    uint32_t first = left / 64;
+    uint32_t last = (right - 1) / 64;
+    if (first == last) {
+        row[first] |= bits_between(left % 64, (right - 1) % 64);
+        return;
+    }
+    row[first] |= bits_between(left % 64, 63);
+    for (uint32_t word = first + 1; word < last; word++)
+        row[word] = UINT64_MAX;
+    row[last] |= bits_between(0, (right - 1) % 64);
+}
+
+/* The first bit at or after `from` that differs from `background`, or the width. */
+static inline uint32_t bits_next_change(const uint64_t *row, uint32_t width, uint32_t from,
+                                        uint64_t background)
+{
+    while (from < width) {
+        uint64_t ahead = (row[from / 64] ^ background) >> from % 64;
+        if (ahead)
+            return MIN(from + (uint32_t)__builtin_ctzll(ahead), width);
+        from = (from / 64 + 1) * 64;
+    }
+    return width;
+}
 
 /* Finds the first run of set bits at or after *right, and returns it as [*left, *right). */
-bool bits_next_run(const uint64_t *row, uint32_t width, uint32_t *left, uint32_t *right);
+static inline bool bits_next_run(const uint64_t *row, uint32_t width, uint32_t *left,
+                                 uint32_t *right)
+{
+    *left = bits_next_change(row, width, *right, 0);
+    *right = bits_next_change(row, width, *left, UINT64_MAX);
+    return *left < width;
+}

@@ -32,7 +32,7 @@ void outline_fill(struct outline *outline, uint32_t width, uint32_t height)
 {
     outline->shift = shift_for(height);
     for (size_t row = 0; row < OUTLINE_ROWS; row++)
-        outline->rows[row] = UINT64_MAX >> (64 - divide_up(width, OUTLINE_COLUMN_PIXELS));
+        outline->rows[row] = bits_between(0, (width - 1) / OUTLINE_COLUMN_PIXELS);
 }
 
 VECTORISED void outline_trace(struct outline *outline, const struct bitmask *mask)

@@ -24,7 +24,8 @@ struct grow {
     struct bitmask tall;
 };
 
-/* What one run works with. It is passed by value, so the compiler knows that no store changes it. */
+/* What one run works with. It is passed by value, so the compiler knows that no store changes it.
+ */
 struct pass {
     struct bitmask mask;
     uint32_t reach;
@@ -77,8 +78,8 @@ PORTABLE uint64_t find_strips(struct pass pass, uint32_t top, uint32_t bottom)
             continue;
         uint32_t left = 64 * word + (any[0] ? (uint32_t)__builtin_ctzll(any[0]) : 64);
         uint32_t right = 64 * word + 255 - (any[3] ? (uint32_t)__builtin_clzll(any[3]) : 64);
-        bits_set(&strips, (left - MIN(left, pass.reach)) / STRIP_PIXELS,
-                 MIN(right + pass.reach, pass.mask.width - 1) / STRIP_PIXELS + 1);
+        strips |= bits_between((left - MIN(left, pass.reach)) / STRIP_PIXELS,
+                               MIN(right + pass.reach, pass.mask.width - 1) / STRIP_PIXELS);
     }
     return strips;
 }

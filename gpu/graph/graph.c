@@ -10,17 +10,6 @@ void graph_destroy(struct graph *graph)
     free(graph);
 }
 
-struct span axis_sources(const struct axis *axis, struct span outputs, int side)
-{
-    int64_t begin = MAX(outputs.begin, axis->first) - axis->first;
-    int64_t end = (axis->end ? MIN(outputs.end, axis->end) : outputs.end) - axis->first;
-    if (begin >= end)
-        return (struct span){0, 0};
-    begin = begin * axis->from / axis->to + axis->offset - axis->halo;
-    end = (end * axis->from + axis->to - 1) / axis->to + axis->offset + axis->halo;
-    return (struct span){(int)MIN(MAX(begin, 0), side - 1), (int)MIN(end, side)};
-}
-
 struct span stage_sources(const struct graph *graph, const struct stage_input *input, int axis,
                           struct span outputs)
 {

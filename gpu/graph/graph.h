@@ -23,7 +23,16 @@ struct span {
 };
 
 /* The inputs that some outputs read, within `side`. */
-struct span axis_sources(const struct axis *axis, struct span outputs, int side);
+static inline struct span axis_sources(const struct axis *axis, struct span outputs, int side)
+{
+    int64_t begin = MAX(outputs.begin, axis->first) - axis->first;
+    int64_t end = (axis->end ? MIN(outputs.end, axis->end) : outputs.end) - axis->first;
+    if (begin >= end)
+        return (struct span){0, 0};
+    begin = begin * axis->from / axis->to + axis->offset - axis->halo;
+    end = (end * axis->from + axis->to - 1) / axis->to + axis->offset + axis->halo;
+    return (struct span){(int)MIN(MAX(begin, 0), side - 1), (int)MIN(end, side)};
+}
 
 /* Where an image's samples lie, for x and y: sample i starts at camera pixel origin + i * pitch. */
 struct placement {

@@ -37,8 +37,8 @@ static struct span outline_pixels(uint64_t columns)
 }
 
 /* A pixel is set when any that it covers is. Returns the outline's columns that it set bits in. */
-static uint64_t map_row(uint64_t *row, uint32_t width, const uint64_t *source, struct span within,
-                        const struct axis *axis)
+PORTABLE uint64_t map_row(uint64_t *row, uint32_t width, const uint64_t *source, struct span within,
+                          const struct axis *axis)
 {
     const uint32_t count = (uint32_t)((axis->end ? axis->end : (int)width) - axis->first);
     const uint32_t offset = (uint32_t)axis->offset;
@@ -52,14 +52,13 @@ static uint64_t map_row(uint64_t *row, uint32_t width, const uint64_t *source, s
         if (begin >= end)
             continue;
         bits_set(row, begin, end);
-        columns |= UINT64_MAX << begin / OUTLINE_COLUMN_PIXELS &
-                   UINT64_MAX >> (63 - (end - 1) / OUTLINE_COLUMN_PIXELS);
+        columns |= bits_between(begin / OUTLINE_COLUMN_PIXELS, (end - 1) / OUTLINE_COLUMN_PIXELS);
     }
     return columns;
 }
 
-static void map_mask(struct traced_mask target, struct traced_mask source,
-                     const struct level *level)
+VECTORISED static void map_mask(struct traced_mask target, struct traced_mask source,
+                                const struct level *level)
 {
     struct span last = {0, 0};
     uint64_t columns = 0;
