@@ -51,6 +51,7 @@ static void set_source(struct camera *camera, struct source *source)
 {
     pthread_mutex_lock(&camera->service->view_lock);
     camera->flow.source = source;
+    camera->has_lent_buffers = false;
     pthread_mutex_unlock(&camera->service->view_lock);
     camera->source_has_ended = false;
     camera->is_at_rest = false;

@@ -20,6 +20,7 @@ struct camera {
     bool is_joinable;
     int wake_fd;
     _Atomic bool must_stop;
+    bool has_lent_buffers; /* the open source's, through a limited socket; under the view lock */
 
     _Atomic uint64_t turns; /* of the thread's loop; none may hold the frame lock for long */
     struct {
@@ -49,7 +50,7 @@ struct camera {
 struct installation {
     struct lineup *lineup;
     uint64_t generation;
-    bool reopens; /* the source's settings have changed */
+    bool reopens; /* the source's settings have changed, or it needs new buffers */
     bool adjusts; /* its live parameters may have */
     bool wipes;   /* something more may be hidden, so old frames and masks are erased */
 };

@@ -119,6 +119,7 @@ static bool open_feed(const struct call *call, struct handover *handover, struct
                       error))
         return false;
     sockets_note_writer(call->client->entrance, RIGHT_FEED, item->key, grant.writer.serial);
+    camera->has_lent_buffers |= call->rights != NULL;
     const struct image_shape *shape = &source->layout.shape;
     describe_grant(handover, &grant.writer,
                    (struct plane_layout){grant.mask_offset, bitmask_bytes(shape->width, 1),

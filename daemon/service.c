@@ -12,6 +12,7 @@ struct camera_change {
     struct camera_view before;
     struct image_layout layout;
     bool is_touched;
+    bool reopens;
     struct lineup *lineup; /* the new one; after the commit, the old one */
 };
 
@@ -69,6 +70,18 @@ static bool loses_readers(const struct service *service, const struct change *ch
     return false;
 }
 
+/* A feeder that is cut off keeps its mapping of the buffers, and would see the next one's frames
+ * there with nothing hidden. */
+static bool loses_feeder(struct service *service, const struct change *change,
+                         const struct camera *camera)
+{
+    pthread_mutex_lock(&service->view_lock);
+    bool has_lent_buffers = camera->has_lent_buffers;
+    pthread_mutex_unlock(&service->view_lock);
+    return has_lent_buffers &&
+           access_is_revoked(service->settings, change->settings, RIGHT_FEED, camera->name);
+}
+
 /* A clip may have been damaged since the config was accepted. At a start nobody is there to take
  * a refusal, so its camera is left to fail when it opens, and the others go on. */
 static bool may_start_failed(const struct service *service, const struct camera_view *camera)
@@ -85,11 +98,14 @@ static bool survey(struct service *service, struct change *change, struct error 
         struct camera_change *one = &change->of_camera[index];
         one->now = settings_camera(change->settings, name);
         one->before = settings_camera(service->settings, name);
-        one->is_touched =
-            !same_camera(&one->now, &one->before) || loses_readers(service, change, &one->now);
-        change->cameras[index] = service_camera(service, name);
-        if (same_source(&one->now, &one->before))
-            one->layout = change->cameras[index]->flow.lineup->layout;
+        struct camera *camera = service_camera(service, name);
+        change->cameras[index] = camera;
+        one->reopens = camera && (!same_source(&one->now, &one->before) ||
+                                  loses_feeder(service, change, camera));
+        one->is_touched = one->reopens || !same_camera(&one->now, &one->before) ||
+                          loses_readers(service, change, &one->now);
+        if (camera && !one->reopens)
+            one->layout = camera->flow.lineup->layout;
         else if (!lineup_probe(&one->now, service->is_batch, &one->layout, error) &&
                  !may_start_failed(service, &one->now))
             return false;
@@ -139,7 +155,7 @@ static void commit(struct service *service, struct change *change)
         struct installation installation = {
             .lineup = one->lineup,
             .generation = generation,
-            .reopens = one->before.item && !same_source(&one->now, &one->before),
+            .reopens = one->reopens,
             .adjusts = one->before.item && !item_same_params(one->now.item, one->before.item),
             .wipes = one->now.own->privacy.count > 0 && !same_privacy(&one->now, &one->before),
         };

@@ -119,6 +119,25 @@ def test_a_writer_that_loses_its_right_is_cut_off(daemon, mask):
     other.write()
 
 
+def test_a_feeder_that_loses_its_right_sees_no_later_frame(daemon):
+    """Not even through the buffers that it has mapped, where no privacy shape hides anything."""
+    source = daemon.limited("secret-source")
+    source.call("feed.open", camera="cam")
+    buffers = mmap.mmap(source.control.fds[0], 0)
+    reader = Reader(daemon)
+    daemon.set("/sockets/secret-source/feed", [])
+    Writer(daemon).write(GRAY)
+    assert reader.read().picture == GRAY
+    assert buffers.find(GRAY.to_bytes()[:64]) == -1
+
+
+def test_taking_away_a_right_that_was_never_used_disturbs_no_feeder(daemon):
+    feed, reader = Writer(daemon), Reader(daemon)
+    daemon.set("/sockets/secret-source/feed", [])
+    feed.write(GRAY)
+    assert reader.read().picture == GRAY
+
+
 def test_the_folder_outlives_the_socket_and_the_daemon(daemon):
     viewer = daemon.limited("viewer")
     folder = viewer.socket_path.parent.stat()
