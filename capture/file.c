@@ -31,11 +31,6 @@ struct file_camera {
     uint64_t resident; /* if the whole file is in the buffers, its frames; else 0 */
 };
 
-const char *file_source_path(const void *own)
-{
-    return ((const struct file_params *)own)->path;
-}
-
 bool file_source_has_shown_still(const struct source *source)
 {
     const struct file_camera *camera = (const struct file_camera *)source;

@@ -1,10 +1,7 @@
-/* What `--batch` needs to know of a file camera. Any thread. */
+/* What the daemon needs to know of a file camera. Any thread. */
 #pragma once
 
 #include "capture/source.h"
-
-/* The path in a file camera's own parameters. */
-const char *file_source_path(const void *own);
 
 /* About how many frames the file has; 0 if it cannot be read. */
 uint64_t file_source_frames(const struct source_setup *setup);

@@ -62,27 +62,34 @@ static struct settings *keep_file_cameras(const struct settings *settings, const
     return settings_create(document, folder, error);
 }
 
+struct existing_output {
+    const char *name;
+    struct stat status;
+};
+
 /* Files are compared by identity, since a link may give an input another name. */
-static bool check_is_no_input(const struct batch *batch, DIR *folder, const char *name,
-                              struct error *error)
+static bool check_is_other_file(void *context, UNUSED const struct param *param,
+                                const char *const *path, struct error *error)
 {
-    struct stat output;
+    const struct existing_output *output = context;
     struct stat input;
-    if (fstatat(dirfd(folder), name, &output, 0) < 0)
-        return true;
-    for (size_t index = 0; index < batch->settings->cameras.count; index++) {
-        const struct item *camera = &batch->settings->cameras.at[index];
-        if (stat(file_source_path(camera->params), &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return fail(error, EINVAL,
-                        "the output %s/%s would overwrite the input of camera %s; use another "
-                        "--output",
-                        batch->target->folder, name, camera->key);
-    }
-    return true;
+    return stat(*path, &input) < 0 || input.st_dev != output->status.st_dev ||
+           input.st_ino != output->status.st_ino ||
+           fail(error, EINVAL, "the output %s would overwrite this file; use another --output",
+                output->name);
 }
 
-static bool check_spares_inputs(const struct batch *batch, struct error *error)
+static bool check_is_no_input(const struct settings *settings, DIR *folder, const char *name,
+                              struct error *error)
+{
+    struct existing_output output = {name};
+    return fstatat(dirfd(folder), name, &output.status, 0) < 0 ||
+           params_visit_paths(settings_params, settings, check_is_other_file, &output, error);
+}
+
+/* `whole` has the cameras that a batch skips too. */
+static bool check_spares_inputs(const struct batch *batch, const struct settings *whole,
+                                struct error *error)
 {
     DIR *folder = opendir(batch->target->folder);
     if (!folder)
@@ -91,7 +98,7 @@ static bool check_spares_inputs(const struct batch *batch, struct error *error)
     for (const struct dirent *entry; good && (entry = readdir(folder));)
         for (size_t index = 0; good && index < batch->settings->pipelines.count; index++)
             good = !output_claims(&batch->outputs[index], entry->d_name) ||
-                   check_is_no_input(batch, folder, entry->d_name, error);
+                   check_is_no_input(whole, folder, entry->d_name, error);
     closedir(folder);
     return good;
 }
@@ -153,9 +160,8 @@ static bool prepare(struct batch *batch, struct error *error)
         frames += camera.pipelines.count * file_source_frames(&setup);
     }
     progress_init(&batch->progress, frames);
-    if (mkdir(target->folder, 0777) < 0 && errno != EEXIST)
-        return fail_errno(error, "cannot create %s", target->folder);
-    return check_spares_inputs(batch, error);
+    return mkdir(target->folder, 0777) == 0 || errno == EEXIST ||
+           fail_errno(error, "cannot create %s", target->folder);
 }
 
 static bool wait_for_cameras(struct batch *batch, struct error *error)
@@ -196,6 +202,7 @@ bool batch_run(const struct settings *settings, const char *folder,
     struct batch batch = {.settings = keep_file_cameras(settings, folder, error), .target = target};
     service_init(&batch.service, choice, (struct observer){&batch, on_frame, on_state}, true);
     bool good = batch.settings && prepare(&batch, error) &&
+                check_spares_inputs(&batch, settings, error) &&
                 service_apply(&batch.service, batch.settings, error);
     if (good) {
         good = wait_for_cameras(&batch, error);

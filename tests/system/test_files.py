@@ -94,6 +94,16 @@ def test_a_batch_never_overwrites_its_input(tmp_path):
     assert (tmp_path / "out.raw").read_bytes() == b"x" * 16
 
 
+def test_a_batch_never_overwrites_a_file_that_an_op_reads(tmp_path):
+    np.save(tmp_path / "clip.npy", np.full((2, 8, 8), 50, np.uint8))
+    np.save(tmp_path / "out.npy", dark := np.full((8, 8), 7, np.uint8))
+    config = simple_config({"file": "clip.npy"}, ops=[{"op": "flatfield", "dark": "out.npy"}])
+    done = run_daemon(tmp_path, config, "--batch", "--output", tmp_path, "--output-format", "npy")
+    assert np.array_equal(np.load(tmp_path / "out.npy"), dark)
+    assert done.returncode == 2 and "would overwrite" in done.stderr
+    assert "/pipelines/out/ops/0/dark" in done.stderr
+
+
 def test_a_full_disk_fails_the_batch(tmp_path):
     (tmp_path / "output").mkdir()
     (tmp_path / "output/out.raw").symlink_to("/dev/full")
