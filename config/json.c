@@ -140,6 +140,25 @@ cJSON *json_parse(const char *text, size_t length, struct error *error)
     return NULL;
 }
 
+cJSON *json_read(FILE *file, struct error *error)
+{
+    char *text = allocate(JSON_MAX_FILE_BYTES + 1, 1, error);
+    if (!text)
+        return NULL;
+    cJSON *value = NULL;
+    size_t length = fread(text, 1, JSON_MAX_FILE_BYTES + 1, file);
+    if (ferror(file))
+        error_set_errno(error, "cannot read the file");
+    else if (length > JSON_MAX_FILE_BYTES)
+        error_set(error, EINVAL, "the file is over the limit of %d bytes", JSON_MAX_FILE_BYTES);
+    else if (strspn(text, " \t\r\n") == length)
+        error_set(error, EINVAL, "the file is empty; JSON starts with {");
+    else
+        value = json_parse(text, length, error);
+    free(text);
+    return value;
+}
+
 cJSON *json_read_file(const char *path, struct error *error)
 {
     FILE *file = fopen(path, "re");
@@ -147,20 +166,7 @@ cJSON *json_read_file(const char *path, struct error *error)
         error_set_errno(error, "cannot open the file");
         return NULL;
     }
-    cJSON *value = NULL;
-    char *text = allocate(JSON_MAX_FILE_BYTES + 1, 1, error);
-    if (text) {
-        size_t length = fread(text, 1, JSON_MAX_FILE_BYTES + 1, file);
-        if (ferror(file))
-            error_set_errno(error, "cannot read the file");
-        else if (length > JSON_MAX_FILE_BYTES)
-            error_set(error, EINVAL, "the file is over the limit of %d bytes", JSON_MAX_FILE_BYTES);
-        else if (strspn(text, " \t\r\n") == length)
-            error_set(error, EINVAL, "the file is empty; JSON starts with {");
-        else
-            value = json_parse(text, length, error);
-    }
-    free(text);
+    cJSON *value = json_read(file, error);
     fclose(file);
     return value;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
 #include "core/base.h"
 #include "core/error.h"
@@ -11,6 +12,7 @@
 
 /* The caller deletes the result. An error names the line and column, or has the path. */
 cJSON *json_parse(const char *text, size_t length, struct error *error);
+cJSON *json_read(FILE *file, struct error *error);
 cJSON *json_read_file(const char *path, struct error *error);
 
 /* "a string", "a list" and so on, for messages. */

@@ -87,15 +87,22 @@ int run_remove(const struct invocation *invocation)
 int run_patch(const struct invocation *invocation)
 {
     const char *word = invocation->words[0];
-    if (!word || strcmp(word, "-") == 0)
-        word = "/dev/stdin";
-    if (!invocation->words[0] && isatty(STDIN_FILENO))
+    if (!word && isatty(STDIN_FILENO))
         complain(EXIT_DONE, "type the patch, and end it with Ctrl-D");
     struct error error;
-    cJSON *patch = starts_as_json(word) ? json_parse(word, strlen(word), &error)
-                                        : json_read_file(word, &error);
+    const char *origin = word;
+    cJSON *patch = NULL;
+    if (!word || strcmp(word, "-") == 0) {
+        origin = "standard input";
+        patch = json_read(stdin, &error);
+    } else if (starts_as_json(word)) {
+        origin = "the patch";
+        patch = json_parse(word, strlen(word), &error);
+    } else {
+        patch = json_read_file(word, &error);
+    }
     if (!patch)
-        return complain_of_error(EXIT_USAGE, starts_as_json(word) ? "the patch" : word, &error);
+        return complain_of_error(EXIT_USAGE, origin, &error);
     return change(invocation, "config.patch", NULL, "patch", patch);
 }
 

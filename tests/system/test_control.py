@@ -3,6 +3,7 @@
 import json
 import socket
 import stat
+import subprocess
 
 import numpy as np
 import pytest
@@ -261,3 +262,14 @@ def test_a_still_is_shown_again_after_a_change(start, tmp_path):
     assert reader.read().coverage == 0.5
     daemon.set("/log_level", "debug")
     assert daemon.call("frames.open", pipeline="out")["generation"] == generation
+
+
+def test_a_patch_comes_from_standard_input_that_cannot_be_opened_again(start):
+    """As a socket cannot, nor under sudo another user's pipe."""
+    daemon = start(simple_config())
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b'{"log_level": "error"}')
+        ours.shutdown(socket.SHUT_WR)
+        subprocess.run(daemon.ctl_command("patch"), stdin=theirs, check=True)
+    assert daemon.config()["log_level"] == "error"
