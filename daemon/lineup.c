@@ -118,12 +118,17 @@ void lineup_date(const struct lineup *lineup, uint64_t generation, bool dates_al
             lineup_pipeline(lineup, index)->generation = generation;
 }
 
+static int compare_with_name(const void *name, const void *pipeline)
+{
+    return strcmp(name,
+                  ((const struct pipeline *)(*(struct shared *const *)pipeline)->object)->name);
+}
+
 struct pipeline *lineup_find(const struct lineup *lineup, const char *name)
 {
-    for (size_t index = 0; index < lineup->count; index++)
-        if (strcmp(lineup_pipeline(lineup, index)->name, name) == 0)
-            return lineup_pipeline(lineup, index);
-    return NULL;
+    struct shared *const *found =
+        bsearch(name, lineup->pipelines, lineup->count, sizeof(struct shared *), compare_with_name);
+    return found ? shared_object(*found) : NULL;
 }
 
 bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_layout *layout,
