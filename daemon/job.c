@@ -101,10 +101,11 @@ static enum start_result check_mask(struct flow *flow, struct job_request reques
 static bool has_room(const struct flow *flow, const struct pipeline *pipeline)
 {
     const struct flight *oldest = oldest_flight(pipeline);
-    bool takes_one =
-        !flow->engine->has_ended && (flow_is_shared(flow) || (oldest && oldest->job.runs_aside));
-    return !oldest || (!takes_one && pipeline_track(pipeline)->flights.count < pipeline->streams &&
-                       runner_is_free(shared_object(pipeline->runner)));
+    if (!oldest)
+        return true;
+    bool takes_one = !flow->engine->has_ended && (flow_is_shared(flow) || oldest->job.runs_aside);
+    return !takes_one && pipeline_track(pipeline)->flights.count < pipeline->streams &&
+           runner_is_free(shared_object(pipeline->runner));
 }
 
 enum start_result job_start(struct flow *flow, struct job_request request)
