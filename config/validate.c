@@ -77,7 +77,7 @@ static bool read_choice(struct reader *reader, const cJSON *value, const struct 
     struct word_list allowed = {.count = 0};
     for (const char *const *choice = param->choices; *choice; choice++)
         word_list_add(&allowed, *choice);
-    return word_list_pick(&allowed, value, "value", field, reader->error);
+    return words_pick(words_of(&allowed), value, "value", field, reader->error);
 }
 
 static bool read_format(struct reader *reader, const cJSON *value, const struct format *extra,
@@ -95,7 +95,7 @@ static bool read_format(struct reader *reader, const cJSON *value, const struct 
     if (extra)
         word_list_add(&allowed, extra->name);
     int unused;
-    return word_list_pick(&allowed, value, "format", &unused, reader->error);
+    return words_pick(words_of(&allowed), value, "format", &unused, reader->error);
 }
 
 /* Names become file names, and stand unescaped in results and in paths. */
@@ -388,7 +388,7 @@ static bool check_keys(struct reader *reader, const cJSON *object, const struct 
         while (index < keys->count && strcmp(member->string, keys->words[index]) != 0)
             index++;
         if (index == keys->count) {
-            fail_unknown(reader->error, "key", member->string, keys);
+            fail_unknown(reader->error, "key", member->string, words_of(keys));
             return fail_within(reader->error, member->string);
         }
     }
@@ -425,11 +425,11 @@ static bool pick_kind(struct reader *reader, const cJSON *object, const struct f
             error_set(reader->error, EINVAL, "needs \"%s\", one of: ", family->selector);
         else
             error_set(reader->error, EINVAL, "needs exactly one of these keys: ");
-        word_list_append(reader->error, &names);
+        words_append(reader->error, words_of(&names));
         return false;
     }
     int index = 0;
-    if (!word_list_pick(&names, selected, family->selector, &index, reader->error))
+    if (!words_pick(words_of(&names), selected, family->selector, &index, reader->error))
         return fail_within(reader->error, family->selector);
     *picked = family->kinds[index];
     return true;

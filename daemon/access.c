@@ -79,10 +79,7 @@ bool access_require(const struct socket_settings *socket, enum right right, cons
 {
     if (access_allows(socket, right, name))
         return true;
-    struct word_list names = {.count = 0};
-    for (size_t index = 0; index < socket->names[right].count; index++)
-        word_list_add(&names, socket->names[right].at[index]);
-    fail_unknown(error, noun_of(right), name, &names);
+    fail_unknown(error, noun_of(right), name, socket->names[right]);
     error_append(error, " (by this socket's \"%s\")", params[right].name);
     error->code = ENOENT;
     return false;

@@ -63,7 +63,7 @@ static bool read_events(const cJSON *list, unsigned *subscriptions, struct error
     *subscriptions = 0;
     for (const cJSON *name = list->child; name; name = name->next) {
         int kind = 0;
-        if (!word_list_pick(&names, name, "event", &kind, error))
+        if (!words_pick(words_of(&names), name, "event", &kind, error))
             return false;
         *subscriptions |= 1u << kind;
     }
@@ -141,7 +141,7 @@ static const struct method *find_method(const char *name, bool is_limited, struc
             return &methods[index];
         word_list_add(&names, methods[index].name);
     }
-    fail_unknown(error, "method", name, &names);
+    fail_unknown(error, "method", name, words_of(&names));
     if (is_limited)
         error_append(error, " (this is a limited socket)");
     error->code = ENOSYS;

@@ -48,7 +48,7 @@ const struct output_format *output_format_find(const char *name, struct error *e
             return &output_formats[index];
         word_list_add(&names, output_formats[index].name);
     }
-    fail_unknown(error, "--output-format", name, &names);
+    fail_unknown(error, "--output-format", name, words_of(&names));
     return NULL;
 }
 

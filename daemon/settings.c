@@ -112,10 +112,10 @@ const struct item *settings_find(struct items map, const char *noun, const char 
     const struct item *item = items_find(map, name);
     if (item)
         return item;
-    struct word_list names = {.count = 0};
+    const char *names[MAX(MAX_CAMERAS, MAX_PIPELINES)];
     for (size_t index = 0; index < map.count; index++)
-        word_list_add(&names, map.at[index].key);
-    fail_unknown(error, noun, name, &names);
+        names[index] = map.at[index].key;
+    fail_unknown(error, noun, name, (struct texts){names, map.count});
     error->code = ENOENT;
     return NULL;
 }

@@ -63,7 +63,7 @@ static int complain_of_option(const struct option *options, const char *word)
     for (; options->name; options++)
         word_list_add(&names, options->name);
     struct error error;
-    fail_unknown(&error, "option", word + strspn(word, "-"), &names);
+    fail_unknown(&error, "option", word + strspn(word, "-"), words_of(&names));
     return complain(EXIT_USAGE, "%s", error.message);
 }
 
@@ -117,7 +117,7 @@ static int find_command(struct command_line *line, const char *name)
     if (line->command)
         return GO_ON;
     struct error error;
-    fail_unknown(&error, "command", name, &names);
+    fail_unknown(&error, "command", name, words_of(&names));
     return complain(EXIT_USAGE, "%s", error.message);
 }
 

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 import resource
 import threading
 import time
@@ -74,6 +75,14 @@ def test_one_past_a_limit_is_refused_and_so_is_ten_times(capped, make, limit):
     for count in (limit + 1, 10 * limit):
         assert f" to {limit} " in refusal(capped.set, "", make(count)).message
     assert "at most 2048 keys" in refusal(capped.call, "config.patch", patch=cameras(9999)).message
+
+
+def test_a_slip_among_many_names_is_found_and_the_list_says_what_it_leaves_out(start):
+    daemon = start(pipelines(300))
+    message = refusal(daemon.call, "frames.open", pipeline="p299x").message
+    assert 'did you mean "p299"' in message
+    listed, more = re.fullmatch(r".*allowed: (.*) and (\d+) more", message).groups()
+    assert len(set(listed.split(", ")) & pipelines(300)["pipelines"].keys()) + int(more) == 300
 
 
 def test_lines_and_nesting(capped):
