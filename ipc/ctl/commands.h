@@ -17,9 +17,17 @@ enum exit_status {
     EXIT_NO_FRAME
 };
 
+/* The values of an option that may be repeated. */
+struct repeated {
+    const char *at[16];
+    size_t count;
+};
+
+/* The command line, as table.c describes it. What is not given is NULL, false, or its preset. */
 struct invocation {
-    struct frisket *daemon;
-    char **words; /* the arguments that are not options; NULL after the last */
+    const char *socket;
+    struct frisket *daemon; /* NULL for a command that connects by itself */
+    char **words;           /* the arguments that are not options; NULL after the last */
     bool json;
     bool raw;
     bool diff;
@@ -28,12 +36,39 @@ struct invocation {
     const char *mask_name;
     const char *format;
 
-    /* These are 0 if not given. */
     long frames;
     long generation;
     long quality;
     double fps;
     double timeout_s;
+    const char *certificate_path;
+    const char *key_path;
+
+    struct doctor_options {
+        const char *config;
+        const char *state_folder;
+        const char *root;
+    } doctor;
+
+    struct web_options {
+        const char *listen;
+        struct repeated hosts;
+        const char *token_path;
+        const char *metrics_token_path;
+        bool has_no_token;
+        bool is_read_only;
+    } web;
+
+    struct mqtt_options {
+        const char *broker;
+        const char *topic;
+        double rate;
+        double status_period_s;
+        const char *user;
+        const char *password_path;
+        bool tls;
+        const char *authority_path;
+    } mqtt;
 };
 
 int run_status(const struct invocation *invocation);
@@ -49,13 +84,9 @@ int run_watch(const struct invocation *invocation);
 int run_cat(const struct invocation *invocation);
 int run_snapshot(const struct invocation *invocation);
 int run_feed(const struct invocation *invocation);
-
-/* A command that reads its own options and connects by itself, since it works with no daemon.
- * `socket` is NULL if none was given, and words[0] is the command's name. */
-typedef int own_main_function(const char *socket, int count, char **words);
-own_main_function doctor_main;
-own_main_function web_main;
-own_main_function mqtt_main;
+int run_doctor(const struct invocation *invocation);
+int run_web(const struct invocation *invocation);
+int run_mqtt(const struct invocation *invocation);
 
 /* These print to standard error, and return the status to exit with. */
 int complain(enum exit_status status, const char *format, ...) PRINTF_LIKE(2);

@@ -1,7 +1,6 @@
-/* frisketctl doctor: its command line and its report. */
+/* frisketctl doctor: its checks in turn, and their report. */
 #include "ipc/ctl/doctor.h"
 
-#include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,21 +9,6 @@
 #include "config/state.h"
 #include "core/text.h"
 #include "ipc/ctl/call.h"
-
-static const char help[] =
-    "usage: frisketctl [--socket PATH] doctor [OPTION...]\n"
-    "\n"
-    "Check the socket, the config, groups, the GPU's driver and device nodes, and name the cure\n"
-    "for each fault. It changes nothing, and exits with 1 if it finds one.\n"
-    "\n"
-    "Options:\n"
-    "  --config FILE      By default the running daemon's, or else " DEFAULT_CONFIG "\n"
-    "  --state-dir DIR    Without --config, the running daemon's, or else " SERVICE_STATE_DIR "\n"
-    "  --root DIR         Look for /dev, /proc and /sys under this folder\n"
-    "  --json             Print the findings as JSON\n"
-    "\n"
-    "Example:\n"
-    "  frisketctl doctor --config site.json\n";
 
 void doctor_report(struct examination *examination, const char *subject, const char *cure,
                    const char *format, ...)
@@ -76,62 +60,27 @@ static void find_config(struct examination *examination)
         examination->state_folder = state_folder;
 }
 
-static int examine(struct examination *examination, bool as_json)
+int run_doctor(const struct invocation *invocation)
 {
-    examination->findings = cJSON_CreateArray();
-    doctor_check_socket(examination);
-    if (!examination->config)
-        find_config(examination);
-    doctor_check_config(examination);
-    doctor_check_groups(examination);
-    doctor_check_gpu(examination);
-    doctor_check_nodes(examination);
-    doctor_check_states(examination);
-    int status = print_findings(examination->findings, as_json);
-    cJSON_Delete(examination->findings);
-    cJSON_Delete(examination->status);
-    cJSON_Delete(examination->document);
-    return status;
-}
-
-int doctor_main(const char *socket, int count, char **words)
-{
-    static const struct option options[] = {
-        {"socket", required_argument, NULL, 's'},
-        {"config", required_argument, NULL, 'c'},
-        {"state-dir", required_argument, NULL, 't'},
-        {"root", required_argument, NULL, 'r'},
-        {"json", no_argument, NULL, 'j'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL},
+    const struct doctor_options *options = &invocation->doctor;
+    struct examination examination = {
+        .socket = invocation->socket,
+        .config = options->config,
+        .state_folder = options->state_folder,
+        .root = options->root ? options->root : "",
+        .findings = cJSON_CreateArray(),
     };
-    struct examination examination = {.socket = socket, .root = ""};
-    bool as_json = false;
-    for (int letter; (letter = getopt_long(count, words, "h", options, NULL)) != -1;) {
-        switch (letter) {
-        case 's':
-            examination.socket = optarg;
-            break;
-        case 'c':
-            examination.config = optarg;
-            break;
-        case 't':
-            examination.state_folder = optarg;
-            break;
-        case 'r':
-            examination.root = optarg;
-            break;
-        case 'j':
-            as_json = true;
-            break;
-        case 'h':
-            fputs(help, stdout);
-            return EXIT_DONE;
-        default:
-            return EXIT_USAGE;
-        }
-    }
-    if (optind < count)
-        return complain(EXIT_USAGE, "unexpected %s; a config follows --config", words[optind]);
-    return examine(&examination, as_json);
+    doctor_check_socket(&examination);
+    if (!examination.config)
+        find_config(&examination);
+    doctor_check_config(&examination);
+    doctor_check_groups(&examination);
+    doctor_check_gpu(&examination);
+    doctor_check_nodes(&examination);
+    doctor_check_states(&examination);
+    int status = print_findings(examination.findings, invocation->json);
+    cJSON_Delete(examination.findings);
+    cJSON_Delete(examination.status);
+    cJSON_Delete(examination.document);
+    return status;
 }

@@ -5,14 +5,16 @@
 
 #include "ipc/ctl/commands.h"
 
-#define MOST_OPTIONS 8
+#define MOST_OPTIONS 12
 
 enum option_type {
     OPTION_FLAG,
-    OPTION_COUNT,  /* a long, from 1 to `most` */
-    OPTION_NUMBER, /* a double, from 0.001 to `most`; it may be a fraction, as 30000/1001 */
+    OPTION_COUNT,  /* a long */
+    OPTION_NUMBER, /* a double; it may be a fraction, as 30000/1001 */
     OPTION_TEXT,
-    OPTION_MASK, /* a flag, and `mask_name` if it has one after an = */
+    OPTION_TEXTS,  /* a struct repeated */
+    OPTION_MASK,   /* a flag, and `mask_name` if it has one after an = */
+    OPTION_SECRET, /* refused; without its row it would pass for NAME-file, cut short */
 };
 
 struct command_option {
@@ -21,7 +23,9 @@ struct command_option {
     enum option_type type;
     size_t offset;     /* in struct invocation */
     const char *value; /* its name in the help; NULL for a flag */
+    double least;
     double most;
+    double preset; /* of a number */
 };
 
 struct command {
@@ -33,7 +37,8 @@ struct command {
     const char *help;
     const char *example;
     struct command_option options[MOST_OPTIONS]; /* they end at one with no name */
-    own_main_function *own_main;                 /* in place of `run` */
+    const char *more_help;                       /* optional */
+    bool connects_itself;                        /* since it works with no daemon too */
 };
 
 /* Ends with a row whose name is NULL. */

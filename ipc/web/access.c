@@ -28,7 +28,7 @@ static bool is_own_host(const struct site *site, struct MHD_Connection *connecti
     if (!host || !address_parse(host, &asked))
         return false;
     return is_among(asked.host, loopback_names, COUNT_OF(loopback_names)) ||
-           is_among(asked.host, site->host_names, site->host_name_count) ||
+           is_among(asked.host, site->host_names.at, site->host_names.count) ||
            (local_address(request_fd(connection), &own) && strcasecmp(asked.host, own.host) == 0);
 }
 

@@ -107,7 +107,7 @@ def test_a_token_file_as_editors_save_it(serve, tmp_path, nowhere):
         (["--cert", "x.pem"], "go together"),
         (["--no-token", "--cert", __file__, "--key", __file__], "must be a pair"),
         (["--token", "hunter2"], "use --token-file"),
-        (["visitors"], "only options"),
+        (["visitors"], "too many arguments"),
     ],
 )
 def test_wrong_usage(nowhere, options, cause):
