@@ -92,9 +92,8 @@ static bool read_step(const char **path, struct place *place, struct error *erro
 
 static cJSON *find_element(cJSON *list, const char *key)
 {
-    size_t digits = strspn(key, "0123456789");
-    if (digits > 0 && key[digits] == '\0')
-        return digits < 9 ? cJSON_GetArrayItem(list, (int)strtol(key, NULL, 10)) : NULL;
+    if (text_is_digits(key))
+        return strlen(key) < 9 ? cJSON_GetArrayItem(list, (int)strtol(key, NULL, 10)) : NULL;
     for (cJSON *element = list->child; element; element = element->next) {
         const char *name = cJSON_GetStringValue(json_get(element, "name"));
         if (name && strcmp(name, key) == 0)

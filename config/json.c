@@ -205,8 +205,20 @@ void json_add_u64(cJSON *object, const char *key, uint64_t value)
 
 void json_add_text(cJSON *object, const char *key, const char *text)
 {
-    if (text && text[0])
-        cJSON_AddStringToObject(object, key, text);
-    else
-        cJSON_AddNullToObject(object, key);
+    cJSON *added = text && text[0] ? cJSON_AddStringToObject(object, key, text)
+                                   : cJSON_AddNullToObject(object, key);
+    if (cJSON_IsString(added))
+        text_repair(added->valuestring);
+}
+
+cJSON *json_append_object(cJSON *list)
+{
+    cJSON *object = cJSON_CreateObject();
+    cJSON_AddItemToArray(list, object);
+    return object;
+}
+
+void json_append_string(cJSON *list, const char *text)
+{
+    cJSON_AddItemToArray(list, cJSON_CreateString(text));
 }

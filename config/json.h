@@ -24,7 +24,11 @@ bool json_is_collection(const cJSON *value);
 /* Exact over the whole range, which cJSON's doubles are not. */
 void json_add_u64(cJSON *object, const char *key, uint64_t value);
 
-/* A string; or null if the text is NULL or empty. */
+/* A string, as text_repair() leaves it; or null if the text is NULL or empty. */
 void json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Returns the new, empty element. */
+cJSON *json_append_object(cJSON *list);
+void json_append_string(cJSON *list, const char *text);
 
 #define json_get(object, key) cJSON_GetObjectItemCaseSensitive(object, key)

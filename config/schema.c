@@ -14,18 +14,6 @@ static void set_type(cJSON *schema, const char *type)
     cJSON_AddStringToObject(schema, "type", type);
 }
 
-static cJSON *append_object(cJSON *list)
-{
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, object);
-    return object;
-}
-
-static void append_string(cJSON *list, const char *text)
-{
-    cJSON_AddItemToArray(list, cJSON_CreateString(text));
-}
-
 static void begin_object(cJSON *schema)
 {
     set_type(schema, "object");
@@ -37,7 +25,7 @@ static void begin_object(cJSON *schema)
 static cJSON *add_property(cJSON *schema, const char *name, bool required)
 {
     if (required)
-        append_string(json_get(schema, "required"), name);
+        json_append_string(json_get(schema, "required"), name);
     return cJSON_AddObjectToObject(json_get(schema, "properties"), name);
 }
 
@@ -58,7 +46,7 @@ static void describe_family(cJSON *schema, const struct family *family)
     }
     cJSON *variants = cJSON_AddArrayToObject(schema, "oneOf");
     for (const struct kind *const *kind = family->kinds; *kind; kind++) {
-        cJSON *variant = append_object(variants);
+        cJSON *variant = json_append_object(variants);
         cJSON_AddStringToObject(variant, "title", (*kind)->name);
         cJSON_AddStringToObject(variant, "description", (*kind)->help);
         begin_object(variant);
@@ -90,7 +78,7 @@ static void write_caseless(FILE *pattern, const char *separator, const char *wor
 static void add_format(cJSON *names, FILE *pattern, const struct format *format)
 {
     write_caseless(pattern, names->child ? "|" : "^(", format->name);
-    append_string(names, format->name);
+    json_append_string(names, format->name);
     if (format->fourcc[0])
         write_caseless(pattern, "|", format->fourcc);
     for (const char *const *alias = format->aliases; *alias; alias++)
@@ -147,7 +135,7 @@ static void describe_type(cJSON *schema, const struct param *param)
     case PARAM_CHOICE:
         list = cJSON_AddArrayToObject(schema, "enum");
         for (const char *const *choice = param->choices; *choice; choice++)
-            append_string(list, *choice);
+            json_append_string(list, *choice);
         break;
     case PARAM_FORMAT:
         describe_format(schema, param->extra_format);
@@ -168,8 +156,8 @@ static void describe_type(cJSON *schema, const struct param *param)
         break;
     case PARAM_COLOR:
         list = cJSON_AddArrayToObject(schema, "anyOf");
-        set_type(append_object(list), "number");
-        set_type(describe_list(append_object(list), 1, MAX_CHANNELS), "number");
+        set_type(json_append_object(list), "number");
+        set_type(describe_list(json_append_object(list), 1, MAX_CHANNELS), "number");
         break;
     case PARAM_NUMBERS:
         set_type(describe_list(schema, param->min, param->max), "number");

@@ -264,7 +264,7 @@ static bool check_element_name(struct reader *reader, const struct item *items, 
     const char *name = ((const struct element *)items[index].common)->name;
     if (!name)
         return true;
-    if (name[strspn(name, "0123456789")] == '\0')
+    if (text_is_digits(name))
         return fail_at(reader->error, "name",
                        "cannot be all digits, which a path takes as an index");
     for (size_t earlier = 0; earlier < index; earlier++) {

@@ -42,6 +42,14 @@ void error_append(struct error *error, const char *format, ...)
     va_end(arguments);
 }
 
+struct error_text error_describe(const struct error *error)
+{
+    struct error_text whole;
+    snprintf(whole.text, sizeof whole.text, "%s%s%s", error->path, error->path[0] ? ": " : "",
+             error->message);
+    return whole;
+}
+
 void error_explain(struct error *error, const char *format, ...)
 {
     struct error cause = *error;
@@ -50,7 +58,7 @@ void error_explain(struct error *error, const char *format, ...)
     va_start(arguments, format);
     append(error, format, arguments);
     va_end(arguments);
-    error_append(error, ": %s%s%s", cause.path, cause.path[0] ? ": " : "", cause.message);
+    error_append(error, ": %s", error_describe(&cause).text);
 }
 
 void error_within(struct error *error, const char *key)

@@ -27,6 +27,13 @@ void error_append(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* Puts the text, and then the path, in front of the message, and clears the path. */
 void error_explain(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
+/* The path, if there is one, and then the message. */
+struct error_text {
+    char text[sizeof(struct error)];
+};
+
+struct error_text error_describe(const struct error *error);
+
 /* These are macros so that static analysis sees the false. */
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)

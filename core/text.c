@@ -13,6 +13,11 @@ void text_copy(char *destination, size_t size, const char *source)
     destination[length] = '\0';
 }
 
+bool text_is_digits(const char *text)
+{
+    return text[0] && text[strspn(text, "0123456789")] == '\0';
+}
+
 int text_compare_pointed(const void *first, const void *second)
 {
     return strcmp(*(const char *const *)first, *(const char *const *)second);

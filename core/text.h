@@ -1,11 +1,15 @@
 /* Small string helpers. Thread-safe. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* Copies as much as fits, and always terminates. */
 void text_copy(char *destination, size_t size, const char *source);
+
+/* Whether it is one or more decimal digits, and nothing else. */
+bool text_is_digits(const char *text);
 
 /* For qsort() and bsearch() over an array of strings. */
 int text_compare_pointed(const void *first, const void *second);

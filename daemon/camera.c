@@ -21,10 +21,8 @@
 static void report_fault(struct camera *camera, struct record *record, const char *noun,
                          const char *name, enum state state, const struct error *error)
 {
-    char reason[sizeof error->path + sizeof error->message + 2];
-    snprintf(reason, sizeof reason, "%s%s%s", error->path, error->path[0] ? ": " : "",
-             error->message);
-    observer_report(&camera->service->observer, record, noun, name, state, reason);
+    observer_report(&camera->service->observer, record, noun, name, state,
+                    error_describe(error).text);
 }
 
 /* The camera has no frames to give, and so its pipelines wait too. */

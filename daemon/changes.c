@@ -88,8 +88,8 @@ static void refuse(struct queued_change *change)
     /* Nothing of it may be left when the reply arrives. */
     socket_drafts_finish(&change->drafts, change->call.control->sockets.folder);
     if (change->kind == CHANGE_RELOAD)
-        log_line(LEVEL_ERROR, "cannot reload, so the config stays as it was: %s%s%s", error->path,
-                 error->path[0] ? ": " : "", error->message);
+        log_line(LEVEL_ERROR, "cannot reload, so the config stays as it was: %s",
+                 error_describe(error).text);
     if (change->call.client)
         server_refuse(change->call.client, error);
 }

@@ -16,13 +16,6 @@ struct listing {
     cJSON *result;
 };
 
-static cJSON *append_object(cJSON *list)
-{
-    cJSON *object = cJSON_CreateObject();
-    cJSON_AddItemToArray(list, object);
-    return object;
-}
-
 /* A USB device chooses its own name, in any bytes. */
 static void add_driver_text(cJSON *entry, const char *key, const uint8_t *text, size_t size)
 {
@@ -41,7 +34,7 @@ static void describe_modes(cJSON *entry, const struct device *device)
         json_add_text(entry, "fault", error.message);
     for (size_t index = 0; index < modes.count; index++) {
         const struct mode *mode = &modes.at[index];
-        cJSON *item = append_object(list);
+        cJSON *item = json_append_object(list);
         cJSON_AddStringToObject(item, "format", mode->format->name);
         json_add_u64(item, "width", mode->width);
         json_add_u64(item, "height", mode->height);
@@ -95,7 +88,7 @@ static void add_stable_names(cJSON *list, const char *node, const glob_t *links)
         return;
     for (size_t index = 0; index < links->gl_pathc; index++)
         if (stat(links->gl_pathv[index], &found) == 0 && found.st_rdev == wanted.st_rdev)
-            cJSON_AddItemToArray(list, cJSON_CreateString(links->gl_pathv[index]));
+            json_append_string(list, links->gl_pathv[index]);
 }
 
 static void add_node(cJSON *list, const char *node, const glob_t *links)
@@ -105,7 +98,7 @@ static void add_node(cJSON *list, const char *node, const glob_t *links)
     bool is_open = device_open(&device, node, &error);
     if (!is_open && error.code == ENOTSUP)
         return;
-    cJSON *entry = append_object(list);
+    cJSON *entry = json_append_object(list);
     cJSON_AddStringToObject(entry, "node", node);
     add_stable_names(cJSON_AddArrayToObject(entry, "stable_names"), node, links);
     if (is_open)

@@ -205,14 +205,13 @@ bool ledger_save(const struct ledger *ledger, struct error *error)
 
 static void add_difference(void *list, const struct difference *difference)
 {
-    cJSON *entry = cJSON_CreateObject();
+    cJSON *entry = json_append_object(list);
     cJSON_AddStringToObject(entry, "path", difference->path);
     if (difference->before)
         cJSON_AddItemReferenceToObject(entry, "file", (cJSON *)difference->before);
     if (difference->after)
         cJSON_AddItemReferenceToObject(entry, "value", (cJSON *)difference->after);
     cJSON_AddBoolToObject(entry, "saved", json_equal(difference->after, difference->other));
-    cJSON_AddItemToArray(list, entry);
 }
 
 cJSON *ledger_differences(const struct ledger *ledger)

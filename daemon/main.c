@@ -200,6 +200,6 @@ int main(int argc, char **argv)
     struct error error;
     if (run(&options, &error))
         return EXIT_SUCCESS;
-    log_line(LEVEL_ERROR, "%s%s%s", error.path, error.path[0] ? ": " : "", error.message);
+    log_line(LEVEL_ERROR, "%s", error_describe(&error).text);
     return error.code == EINVAL ? EXIT_BAD_INPUT : EXIT_FAILURE;
 }

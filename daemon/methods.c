@@ -82,7 +82,7 @@ static bool subscribe(const struct call *call, struct error *error)
     cJSON *events = cJSON_AddArrayToObject(result, "events");
     for (size_t kind = 0; kind < EVENT_KINDS; kind++)
         if (subscriptions >> kind & 1)
-            cJSON_AddItemToArray(events, cJSON_CreateString(event_names[kind]));
+            json_append_string(events, event_names[kind]);
     server_reply(call->client, result);
     return true;
 }

@@ -1,9 +1,6 @@
 /* The `status` method. */
-#include <math.h>
-
 #include "capture/push.h"
 #include "capture/v4l2/camera.h"
-#include "core/text.h"
 #include "daemon/camera.h"
 #include "daemon/describe.h"
 #include "daemon/methods.h"
@@ -41,10 +38,9 @@ static void describe_writer(cJSON *entry, struct writer_status status)
 
 static void add_mask_writer(void *list, const char *name, struct writer_status status)
 {
-    cJSON *entry = cJSON_CreateObject();
+    cJSON *entry = json_append_object(list);
     json_add_text(entry, "name", name);
     describe_writer(entry, status);
-    cJSON_AddItemToArray(list, entry);
 }
 
 static void describe_request(cJSON *asked, const struct source_request *request)
@@ -110,12 +106,11 @@ static void describe_readers(cJSON *list, struct ring *ring)
     struct reader_status readers[RING_MAX_READERS];
     size_t count = ring ? ring_list_readers(ring, readers) : 0;
     for (size_t index = 0; index < count; index++) {
-        cJSON *entry = cJSON_CreateObject();
+        cJSON *entry = json_append_object(list);
         json_add_u64(entry, "pid", (uint64_t)readers[index].pid);
         json_add_u64(entry, "lag", readers[index].lag);
         json_add_u64(entry, "holds", readers[index].holds);
         json_add_u64(entry, "broken_holds", readers[index].broken_holds);
-        cJSON_AddItemToArray(list, entry);
     }
 }
 
@@ -152,15 +147,6 @@ static void describe_pipeline(cJSON *entry, const struct pipeline *pipeline, con
                      rights ? NULL : shared_object(pipeline->ring));
 }
 
-/* A path need not be UTF-8, and JSON must be. */
-static void describe_path(cJSON *status, const char *key, const char *path)
-{
-    char text[PATH_MAX];
-    text_copy(text, sizeof text, path);
-    text_repair(text);
-    json_add_text(status, key, text);
-}
-
 static void describe_overrides(cJSON *list, struct control *control)
 {
     const cJSON *difference = NULL;
@@ -180,8 +166,8 @@ bool method_status(const struct call *call, struct error *error)
     cJSON_AddStringToObject(status, "engine_memory",
                             service->choice.engine->allocator->description);
     if (!call->rights) {
-        describe_path(status, "config_file", call->control->ledger.origins->config_file);
-        describe_path(status, "state_dir", call->control->ledger.origins->state_folder);
+        json_add_text(status, "config_file", call->control->ledger.origins->config_file);
+        json_add_text(status, "state_dir", call->control->ledger.origins->state_folder);
         describe_overrides(cJSON_AddArrayToObject(status, "overrides"), call->control);
     }
 

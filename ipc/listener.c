@@ -15,6 +15,7 @@
 #include <linux/posix_acl_xattr.h>
 
 #include "core/memory.h"
+#include "core/text.h"
 
 /* No name in a config starts with a dot. */
 static struct sockaddr_un draft_of(const char *path)
@@ -27,8 +28,7 @@ static struct sockaddr_un draft_of(const char *path)
 
 static bool find_group(const char *name, gid_t *id, struct error *error)
 {
-    size_t digits = strspn(name, "0123456789");
-    if (name[digits] == '\0' && digits < 11 && strtoull(name, NULL, 10) < UINT32_MAX) {
+    if (text_is_digits(name) && strtoull(name, NULL, 10) < UINT32_MAX) {
         *id = (gid_t)strtoull(name, NULL, 10);
         return true;
     }

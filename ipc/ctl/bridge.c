@@ -28,11 +28,11 @@ bool address_parse(const char *text, struct address *address)
     const char *rest = host + length + has_brackets;
     if (rest[0] == '\0')
         return true;
-    size_t digits = strspn(rest + 1, "0123456789");
-    if (rest[0] != ':' || digits == 0 || digits > 5 || rest[1 + digits] != '\0')
+    if (rest[0] != ':' || !text_is_digits(rest + 1))
         return false;
-    address->port = (int)strtol(rest + 1, NULL, 10);
-    return address->port <= UINT16_MAX;
+    long port = strtol(rest + 1, NULL, 10);
+    address->port = (int)port;
+    return port <= UINT16_MAX;
 }
 
 char *secret_read(const char *path, struct error *error)
@@ -60,22 +60,4 @@ char *secret_read(const char *path, struct error *error)
     if (!secret)
         error_set(error, ENOMEM, "out of memory");
     return secret;
-}
-
-cJSON *bridge_ask(struct frisket *daemon, const char *method)
-{
-    char *text = NULL;
-    cJSON *result =
-        frisket_call(daemon, method, NULL, &text) == FRISKET_OK ? cJSON_Parse(text) : NULL;
-    free(text);
-    return result;
-}
-
-int bridge_tell(struct frisket *daemon, const char *method, cJSON *params, char **result)
-{
-    char *text = cJSON_PrintUnformatted(params);
-    int outcome = frisket_call(daemon, method, text, result);
-    free(text);
-    cJSON_Delete(params);
-    return outcome;
 }

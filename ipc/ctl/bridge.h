@@ -4,8 +4,7 @@
 
 #include <netdb.h>
 
-#include "config/json.h"
-#include "ipc/client/frisket.h"
+#include "ipc/ctl/call.h"
 
 /* A pipeline that lasts only while the live page shows a whole picture is named by this and so
  * many hexadecimal digits. */
@@ -24,9 +23,3 @@ bool address_parse(const char *text, struct address *address);
 
 /* A file's contents, without a byte-order mark or a last line end. The caller frees it. */
 char *secret_read(const char *path, struct error *error);
-
-/* The result of a method that has no parameters, to delete; or NULL, with frisket_error(). */
-cJSON *bridge_ask(struct frisket *daemon, const char *method);
-
-/* Calls a method for its effect, and deletes `params`. Returns an enum frisket_result. */
-int bridge_tell(struct frisket *daemon, const char *method, cJSON *params, char **result);

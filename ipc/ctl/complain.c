@@ -30,6 +30,5 @@ int complain_of_result(int result)
 
 int complain_of_error(enum exit_status status, const char *subject, const struct error *error)
 {
-    return complain(status, "%s: %s%s%s", subject, error->path, error->path[0] ? ": " : "",
-                    error->message);
+    return complain(status, "%s: %s", subject, error_describe(error).text);
 }

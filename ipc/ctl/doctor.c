@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "config/state.h"
-#include "core/text.h"
 #include "ipc/ctl/call.h"
 
 void doctor_report(struct examination *examination, const char *subject, const char *cure,
@@ -18,15 +17,11 @@ void doctor_report(struct examination *examination, const char *subject, const c
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    text_repair(text);
-    cJSON *finding = cJSON_CreateObject();
+    cJSON *finding = json_append_object(examination->findings);
     cJSON_AddStringToObject(finding, "subject", subject);
     cJSON_AddBoolToObject(finding, "ok", !cure);
-    cJSON_AddStringToObject(finding, "finding", text);
-    text_copy(text, sizeof text, cure ? cure : "");
-    text_repair(text);
-    json_add_text(finding, "cure", text);
-    cJSON_AddItemToArray(examination->findings, finding);
+    json_add_text(finding, "finding", text);
+    json_add_text(finding, "cure", cure);
 }
 
 static int print_findings(const cJSON *findings, bool as_json)

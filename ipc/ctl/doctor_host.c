@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "ipc/ctl/call.h"
 #include "ipc/ctl/doctor.h"
 
@@ -88,7 +89,7 @@ void doctor_check_groups(struct examination *examination)
     const cJSON *socket = NULL;
     cJSON_ArrayForEach (socket, json_get(examination->document, "sockets")) {
         const char *name = cJSON_GetStringValue(json_get(socket, "group"));
-        if (!name || !socket->string || name[strspn(name, "0123456789")] == '\0')
+        if (!name || !socket->string || text_is_digits(name))
             continue;
         char cure[128];
         snprintf(cure, sizeof cure, "sudo groupadd %s", name);

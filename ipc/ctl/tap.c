@@ -79,9 +79,7 @@ static int keep_frame(struct tap *tap, struct frisket_frame *frame, bool *is_who
 
 static int complain_of_silence(const struct tap *tap, enum exit_status status)
 {
-    char *text = NULL;
-    frisket_call(tap->daemon, "status", NULL, &text);
-    cJSON *whole = cJSON_Parse(text);
+    cJSON *whole = ask_daemon(tap->daemon, "status");
     const cJSON *pipeline = json_get(json_get(whole, "pipelines"), tap->pipeline);
     const cJSON *camera = json_get(json_get(whole, "cameras"), text_at(pipeline, "camera"));
     bool is_cameras_fault = camera && strcmp(text_at(camera, "state"), "streaming") != 0;
@@ -91,7 +89,6 @@ static int complain_of_silence(const struct tap *tap, enum exit_status status)
              (double)(clock_us() - tap->frame_seen_us) / 1e6, reason ? ": " : "",
              reason ? reason : "", status == EXIT_DONE ? "; still waiting" : "");
     cJSON_Delete(whole);
-    free(text);
     return (int)status;
 }
 

@@ -43,10 +43,8 @@ int run_watch(const struct invocation *invocation)
     cJSON *params = cJSON_CreateObject();
     cJSON *events = invocation->words[0] ? cJSON_AddArrayToObject(params, "events") : NULL;
     for (char **word = invocation->words; *word; word++)
-        cJSON_AddItemToArray(events, cJSON_CreateString(*word));
-    cJSON *result = NULL;
-    int status = call_method(invocation, "subscribe", params, &result);
-    cJSON_Delete(result);
+        json_append_string(events, *word);
+    int status = call_method(invocation, "subscribe", params, NULL);
     bool is_for_people = !invocation->json && isatty(STDOUT_FILENO);
     for (long frames = 0; status == EXIT_DONE && !ferror(stdout);) {
         char *line = NULL;

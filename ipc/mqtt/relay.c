@@ -74,7 +74,7 @@ static void send_status(struct relay *relay, cJSON *status)
 static void catch_up(struct relay *relay)
 {
     bool is_new = !relay->daemon;
-    cJSON *status = !is_new || connect_daemon(relay) ? bridge_ask(relay->asker, "status") : NULL;
+    cJSON *status = !is_new || connect_daemon(relay) ? ask_daemon(relay->asker, "status") : NULL;
     if (!status) {
         miss_daemon(relay);
         return;

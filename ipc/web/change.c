@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ipc/ctl/bridge.h"
 #include "ipc/ctl/call.h"
 #include "ipc/protocol.h"
 #include "ipc/web/routes.h"
@@ -21,9 +20,8 @@ struct change {
     const cJSON *value; /* NULL to remove it */
 };
 
-enum {
-    OVERTAKEN = 1
-}; /* beside enum frisket_result */
+/* A result beside those of enum frisket_result. */
+#define OVERTAKEN 1
 
 static bool is_editable(const char *path)
 {
@@ -43,9 +41,9 @@ static bool is_as_it_was(const cJSON *config, const struct change *change)
     return value ? cJSON_Compare(value, change->was, true) : !change->was;
 }
 
-static int attempt(struct frisket *daemon, const struct change *change, char **answer)
+static int attempt(struct frisket *daemon, const struct change *change, cJSON **answer)
 {
-    cJSON *now = bridge_ask(daemon, "config.get");
+    cJSON *now = ask_daemon(daemon, "config.get");
     if (!now)
         return FRISKET_NO_DAEMON;
     int result = OVERTAKEN;
@@ -56,13 +54,13 @@ static int attempt(struct frisket *daemon, const struct change *change, char **a
         if (change->value)
             cJSON_AddItemReferenceToObject(params, "value", (cJSON *)change->value);
         result =
-            bridge_tell(daemon, change->value ? "config.set" : "config.remove", params, answer);
+            call_daemon(daemon, change->value ? "config.set" : "config.remove", params, answer);
     }
     cJSON_Delete(now);
     return result;
 }
 
-static int apply(const char *socket, const struct change *change, char **answer)
+static int apply(const char *socket, const struct change *change, cJSON **answer)
 {
     struct frisket *daemon = NULL;
     int result = frisket_connect(socket, &daemon);
@@ -82,20 +80,20 @@ enum MHD_Result serve_change(const struct site *site, struct MHD_Connection *con
 {
     struct change change = {text_at(body, "path"), json_get(body, "was"), json_get(body, "value")};
     if (!is_editable(change.path))
-        return reply_text(
+        return reply_sentence(
             connection, MHD_HTTP_FORBIDDEN,
             "The page changes only a pipeline's mask and outside, and a camera's privacy.");
-    char *answer = NULL;
+    cJSON *answer = NULL;
     int result = apply(site->socket, &change, &answer);
     if (result == OVERTAKEN)
-        return reply_text(connection, MHD_HTTP_CONFLICT,
-                          "Someone else has just changed this, so your change was not made.");
+        return reply_sentence(connection, MHD_HTTP_CONFLICT,
+                              "Someone else has just changed this, so your change was not made.");
     if (result != FRISKET_OK)
-        return reply_text(connection,
-                          result == FRISKET_NO_DAEMON ? MHD_HTTP_SERVICE_UNAVAILABLE
-                                                      : MHD_HTTP_BAD_REQUEST,
-                          frisket_error());
-    return reply_with(
-        connection, MHD_HTTP_OK, "application/json",
-        MHD_create_response_from_buffer(strlen(answer), answer, MHD_RESPMEM_MUST_FREE));
+        return reply_sentence(connection,
+                              result == FRISKET_NO_DAEMON ? MHD_HTTP_SERVICE_UNAVAILABLE
+                                                          : MHD_HTTP_BAD_REQUEST,
+                              frisket_error());
+    char *text = cJSON_PrintUnformatted(answer);
+    cJSON_Delete(answer);
+    return text ? reply_with_text(connection, MHD_HTTP_OK, "application/json", text) : MHD_NO;
 }

@@ -47,20 +47,22 @@ static enum MHD_Result begin(const struct site *site, struct MHD_Connection *con
     const struct route *route = find_route(path);
     struct refusal refusal = access_check(site, connection, route ? route->needs : RIGHT_NONE);
     if (refusal.status != 0)
-        return reply_text(connection, refusal.status, refusal.reason);
+        return reply_sentence(connection, refusal.status, refusal.reason);
     if (!route && !asset_find(path))
-        return reply_text(connection, MHD_HTTP_NOT_FOUND, "There is no such page.");
+        return reply_sentence(connection, MHD_HTTP_NOT_FOUND, "There is no such page.");
     bool is_post = route && route->is_post;
     bool is_get = strcmp(method, "GET") == 0 || strcmp(method, "HEAD") == 0;
     if (is_post ? strcmp(method, "POST") != 0 : !is_get)
-        return reply_text(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
-                          is_post ? "Use POST." : "Use GET.");
+        return reply_sentence(connection, MHD_HTTP_METHOD_NOT_ALLOWED,
+                              is_post ? "Use POST." : "Use GET.");
     const char *length = request_header(connection, "Content-Length");
     if (is_post && !length)
-        return reply_text(connection, MHD_HTTP_LENGTH_REQUIRED, "A POST needs a Content-Length.");
+        return reply_sentence(connection, MHD_HTTP_LENGTH_REQUIRED,
+                              "A POST needs a Content-Length.");
     size_t capacity = is_post ? strtoull(length, NULL, 10) : 0;
     if (capacity > MOST_BODY_BYTES)
-        return reply_text(connection, MHD_HTTP_CONTENT_TOO_LARGE, "A request is at most 4 MiB.");
+        return reply_sentence(connection, MHD_HTTP_CONTENT_TOO_LARGE,
+                              "A request is at most 4 MiB.");
     struct request *request = calloc(1, sizeof *request + capacity + 1);
     if (!request)
         return MHD_NO;
@@ -83,7 +85,7 @@ static enum MHD_Result serve_post(const struct site *site, struct MHD_Connection
     struct error error;
     cJSON *body = json_parse(request->body, request->length, &error);
     if (!body)
-        return reply_text(connection, MHD_HTTP_BAD_REQUEST, error.message);
+        return reply_sentence(connection, MHD_HTTP_BAD_REQUEST, error.message);
     enum MHD_Result result = request->route->serve(site, connection, body);
     cJSON_Delete(body);
     return result;

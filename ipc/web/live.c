@@ -68,7 +68,7 @@ static void open_views(struct stream *stream, cJSON *head)
 
 static bool send_config(struct stream *stream)
 {
-    cJSON *head = bridge_ask(stream->daemon, "config.get");
+    cJSON *head = ask_daemon(stream->daemon, "config.get");
     if (!head)
         return false;
     stream->needs_config = false;
@@ -80,7 +80,7 @@ static bool send_config(struct stream *stream)
 
 static bool send_status(struct stream *stream)
 {
-    cJSON *head = bridge_ask(stream->daemon, "status");
+    cJSON *head = ask_daemon(stream->daemon, "status");
     if (!head)
         return false;
     stream->status_due_us = clock_us() + STATUS_PERIOD_US;
@@ -250,7 +250,7 @@ enum MHD_Result serve_live(const struct site *site, struct MHD_Connection *conne
     const char *reason = NULL;
     unsigned status = stream_open(stream, body, &reason);
     if (status != MHD_HTTP_OK) {
-        enum MHD_Result result = reply_text(connection, status, reason);
+        enum MHD_Result result = reply_sentence(connection, status, reason);
         stream_destroy(stream);
         return result;
     }

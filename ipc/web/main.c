@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/text.h"
 #include "ipc/ctl/commands.h"
 #include "ipc/web/http.h"
 #include "ipc/web/port.h"
@@ -24,8 +25,7 @@ struct web {
 static bool read_address(struct address *address, const char *text, struct error *error)
 {
     char with_host[sizeof address->host];
-    bool is_port = text[strspn(text, "0123456789")] == '\0';
-    snprintf(with_host, sizeof with_host, "%s%s", is_port ? "127.0.0.1:" : "", text);
+    snprintf(with_host, sizeof with_host, "%s%s", text_is_digits(text) ? "127.0.0.1:" : "", text);
     return address_parse(with_host, address) ||
            fail(error, EINVAL,
                 "--listen takes HOST, PORT or HOST:PORT, such as 0.0.0.0:8470 or [::1]:8470");

@@ -192,7 +192,7 @@ enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *co
         return MHD_NO;
     struct frisket *daemon = NULL;
     cJSON *status =
-        frisket_connect(site->socket, &daemon) == FRISKET_OK ? bridge_ask(daemon, "status") : NULL;
+        frisket_connect(site->socket, &daemon) == FRISKET_OK ? ask_daemon(daemon, "status") : NULL;
     frisket_close(daemon);
     write_metrics(output, status);
     cJSON_Delete(status);
@@ -200,6 +200,6 @@ enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *co
         free(text);
         return MHD_NO;
     }
-    return reply_with(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                      MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+    return reply_with_text(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                           text);
 }

@@ -1,6 +1,7 @@
 #include "ipc/web/reply.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #include "core/base.h"
 
@@ -38,12 +39,17 @@ enum MHD_Result reply_with(struct MHD_Connection *connection, unsigned status, c
     return result;
 }
 
-enum MHD_Result reply_text(struct MHD_Connection *connection, unsigned status, const char *text)
+enum MHD_Result reply_with_text(struct MHD_Connection *connection, unsigned status,
+                                const char *type, char *text)
+{
+    return reply_with(connection, status, type,
+                      MHD_create_response_from_buffer(strlen(text), text, MHD_RESPMEM_MUST_FREE));
+}
+
+enum MHD_Result reply_sentence(struct MHD_Connection *connection, unsigned status, const char *text)
 {
     char *line = NULL;
-    int length = asprintf(&line, "%s\n", text);
-    if (length < 0)
+    if (asprintf(&line, "%s\n", text) < 0)
         return MHD_NO;
-    return reply_with(connection, status, "text/plain; charset=utf-8",
-                      MHD_create_response_from_buffer((size_t)length, line, MHD_RESPMEM_MUST_FREE));
+    return reply_with_text(connection, status, "text/plain; charset=utf-8", line);
 }

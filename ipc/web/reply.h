@@ -13,5 +13,10 @@ int request_fd(struct MHD_Connection *connection);
 enum MHD_Result reply_with(struct MHD_Connection *connection, unsigned status, const char *type,
                            struct MHD_Response *response);
 
+/* Takes `text`, and frees it. */
+enum MHD_Result reply_with_text(struct MHD_Connection *connection, unsigned status,
+                                const char *type, char *text);
+
 /* A sentence for people, as plain text. */
-enum MHD_Result reply_text(struct MHD_Connection *connection, unsigned status, const char *text);
+enum MHD_Result reply_sentence(struct MHD_Connection *connection, unsigned status,
+                               const char *text);

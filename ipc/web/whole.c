@@ -30,17 +30,17 @@ int whole_add(struct frisket *daemon, const char *name, const char *camera)
     cJSON *pipeline = cJSON_AddObjectToObject(params, "value");
     cJSON_AddStringToObject(pipeline, "camera", camera);
     cJSON_AddNumberToObject(pipeline, "slots", SLOTS);
-    return bridge_tell(daemon, "config.set", params, NULL);
+    return call_daemon(daemon, "config.set", params, NULL);
 }
 
 void whole_remove(struct frisket *daemon, const char *name)
 {
-    bridge_tell(daemon, "config.remove", unsaved_change_of(name), NULL);
+    call_daemon(daemon, "config.remove", unsaved_change_of(name), NULL);
 }
 
 void whole_sweep(struct frisket *daemon)
 {
-    cJSON *status = bridge_ask(daemon, "status");
+    cJSON *status = ask_daemon(daemon, "status");
     const cJSON *pipelines = json_get(status, "pipelines");
     const cJSON *pipeline = NULL;
     cJSON_ArrayForEach (pipeline, pipelines) {
