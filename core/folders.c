@@ -1,12 +1,12 @@
 #include "core/folders.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/stream.h"
 #include "core/text.h"
 
 struct bounds {
@@ -116,13 +116,35 @@ bool folders_allow(const char *path, bool is_device, struct error *error)
     return (is_device && lies_in(resolved, "/dev")) || check_place(path, resolved, error);
 }
 
+static FILE *open_regular_file(const char *path, size_t *size, struct error *error)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    struct stat status;
+    FILE *file = fd >= 0 && fstat(fd, &status) == 0 ? fdopen(fd, "r") : NULL;
+    if (!file) {
+        error_set_errno(error, "cannot open %s", path);
+        if (fd >= 0)
+            close(fd);
+        return NULL;
+    }
+    if (!S_ISREG(status.st_mode)) {
+        error_set(error, EINVAL, "%s is not a regular file", path);
+        fclose(file);
+        return NULL;
+    }
+    if (size)
+        *size = (size_t)status.st_size;
+    return file;
+}
+
 FILE *folders_open(const char *path, size_t *size, struct error *error)
 {
     if (!folders_allow(path, false, error)) {
         error->code = EACCES;
         return NULL;
     }
-    FILE *file = stream_open(path, size, error);
+    FILE *file = open_regular_file(path, size, error);
     if (!file || is_trusted(path))
         return file;
     char link[32];

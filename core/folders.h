@@ -12,5 +12,6 @@ bool folders_confine(struct texts folders, struct texts trusted, struct error *e
 /* The path need not exist yet. A device may lie under /dev too. Fails with EINVAL. */
 bool folders_allow(const char *path, bool is_device, struct error *error);
 
-/* stream_open(), for what is allowed. A link that changes meanwhile does not get past it. */
+/* Opens a file for reading. What is not allowed is EACCES, even through a link that changes
+ * meanwhile; what is not a regular file is EINVAL. `size` may be NULL. */
 FILE *folders_open(const char *path, size_t *size, struct error *error);

@@ -85,3 +85,11 @@ const struct format *format_from_fourcc(uint32_t fourcc)
             return format;
     return NULL;
 }
+
+bool format_same_storage(const struct format *first, const struct format *second)
+{
+    return first == second ||
+           (first->model != MODEL_YUV && second->model != MODEL_YUV &&
+            first->sample == second->sample && first->channels == second->channels &&
+            first->planes == second->planes);
+}

@@ -59,6 +59,9 @@ const struct format *format_find(const char *name);
 uint32_t format_fourcc(const struct format *format);
 const struct format *format_from_fourcc(uint32_t fourcc);
 
+/* Whether a file of the one's samples could as well hold the other's, as gray16 could y12. */
+bool format_same_storage(const struct format *first, const struct format *second);
+
 static inline bool format_is_chroma(const struct format *format, unsigned channel)
 {
     return format->model == MODEL_YUV && channel > 0;

@@ -143,6 +143,23 @@ struct color image_color_to_rgb(const struct image_shape *shape, struct color co
     return (struct color){{red, green, blue}};
 }
 
+struct channel_view image_view_channel(const struct image_shape *shape, unsigned channel)
+{
+    const struct format *format = shape->format;
+    struct channel_view view = {
+        .samples = channel == 0 ? shape->width : divide_up(shape->width, format->group_width)};
+    for (view.plane = 0; view.plane < format->planes; view.plane++) {
+        const struct plane_format *unit = &format->plane[view.plane];
+        const uint8_t *found = memchr(unit->channel, (int)channel, unit->unit_samples);
+        if (found) {
+            view.first = (size_t)(found - unit->channel);
+            view.step = unit->unit_samples / (channel == 0 ? unit->unit_width : 1);
+            break;
+        }
+    }
+    return view;
+}
+
 /* Doubling the painted part takes few copies, whatever the unit's size. */
 static void repeat_unit(const struct format *format, unsigned plane, uint8_t *start, size_t bytes,
                         const struct color *color)

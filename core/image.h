@@ -77,6 +77,16 @@ static inline size_t image_row_offset(const struct image_layout *layout, unsigne
     return layout->plane[plane].offset + (size_t)row * layout->plane[plane].stride;
 }
 
+/* Where one channel's samples lie. */
+struct channel_view {
+    unsigned plane;
+    size_t first; /* the sample's index in a row */
+    size_t step;
+    size_t samples; /* a row */
+};
+
+struct channel_view image_view_channel(const struct image_shape *shape, unsigned channel);
+
 /* Paints pixels [left, right) of one row of one plane, widened to whole units. */
 void image_paint_span(const struct format *format, unsigned plane, uint8_t *row, uint32_t left,
                       uint32_t right, const struct color *color);

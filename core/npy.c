@@ -116,7 +116,7 @@ static bool take_as(const struct header *header, const struct axes *axes,
     /* (1, H, W) is left to be a stack of one. */
     bool is_lone_plane = channels == 1 && axes->frame >= 0;
     if ((is_planar && format->planes == 1 && !is_lone_plane) ||
-        (asked->format && !same_storage(format, asked->format)) ||
+        (asked->format && !format_same_storage(format, asked->format)) ||
         (asked->width && asked->width != width) || (asked->height && asked->height != height))
         return false;
     struct image_shape shape = {asked->format ? asked->format : format, (uint32_t)width,

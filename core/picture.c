@@ -69,7 +69,7 @@ PORTABLE void load_channel(const struct image_layout *layout, const uint8_t *pix
                            float *values)
 {
     const struct format *format = layout->shape.format;
-    struct channel_view view = view_channel(&layout->shape, channel);
+    struct channel_view view = image_view_channel(&layout->shape, channel);
     const uint8_t *row =
         pixels + image_row_offset(layout, view.plane, y / format->plane[view.plane].unit_height);
     size_t first = view.first + left * view.step;

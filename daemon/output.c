@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "config/validate.h"
+#include "config/words.h"
 #include "core/npy.h"
 #include "core/png_file.h"
+#include "core/y4m.h"
 
 struct output_format {
     const char *name;                           /* and the files' suffix */

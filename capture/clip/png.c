@@ -5,7 +5,7 @@ static bool describe(struct clip *clip, const struct clip_request *request, stru
 {
     struct image_shape found;
     if (!png_file_read_shape(clip->file, &found, error) ||
-        !clip_check_shape(request, found, same_storage, error))
+        !clip_check_shape(request, found, format_same_storage, error))
         return false;
     clip->layout = image_layout_strided(source_shape(request->mode, found), 0);
     clip->frames = 1;

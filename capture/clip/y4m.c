@@ -1,16 +1,18 @@
+#include "core/y4m.h"
 #include "capture/clip/clip.h"
 
 static bool describe(struct clip *clip, const struct clip_request *request, struct error *error)
 {
-    struct image_shape found;
+    struct y4m_header header;
     clip->rows = allocate(ROW_BUFFER_BYTES, 1, error);
     if (!clip->rows)
         return false;
     setvbuf(clip->file, clip->rows, _IOFBF, ROW_BUFFER_BYTES);
-    if (!y4m_read_header(clip->file, &found, &clip->fps, error) ||
-        !clip_check_shape(request, found, y4m_same_samples, error))
+    if (!y4m_read_header(clip->file, &header, error) ||
+        !clip_check_shape(request, header.shape, y4m_same_samples, error))
         return false;
-    clip->layout = image_layout_strided(source_shape(request->mode, found), 0);
+    clip->layout = image_layout_strided(source_shape(request->mode, header.shape), 0);
+    clip->fps = header.fps;
     clip->frames = clip->file_bytes / (clip->layout.size + sizeof "FRAME");
     return true;
 }

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/stream.h"
 #include "core/wait.h"
+#include "core/y4m.h"
 #include "ipc/ctl/tap.h"
 
 /* A smaller frame is quicker to copy into a pipe than to find new pages for. */

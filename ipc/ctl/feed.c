@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/stream.h"
 #include "core/wait.h"
+#include "core/y4m.h"
 #include "ipc/ctl/call.h"
 #include "ipc/ctl/pipe.h"
 
@@ -20,24 +20,24 @@ struct feed {
     uint64_t dropped;
 };
 
-static int check_stream(const struct y4m_tags *tags, const struct image_shape *shape,
+static int check_stream(const struct y4m_header *header, const struct image_shape *shape,
                         const char *camera)
 {
-    const struct image_shape *stream = &tags->shape;
+    const struct image_shape *stream = &header->shape;
     if (stream->width != shape->width || stream->height != shape->height ||
         !y4m_same_samples(stream->format, shape->format))
         return complain(EXIT_FAILED, "the stream is %ux%u %s, but the camera %s takes %ux%u %s%s",
                         stream->width, stream->height, stream->format->name, camera, shape->width,
                         shape->height, shape->format->name,
                         y4m_holds(shape->format) ? "" : ", which needs --raw");
-    if (tags->states_range && shape->format->model == MODEL_YUV && stream->range != shape->range)
+    if (header->states_range && shape->format->model == MODEL_YUV && stream->range != shape->range)
         return complain(EXIT_FAILED,
                         "the stream is %s range; give the camera %s \"color_range\": \"%s\"",
                         color_range_names[stream->range], camera, color_range_names[stream->range]);
     return EXIT_DONE;
 }
 
-static int open_frames(struct feed *feed, const struct y4m_tags *tags)
+static int open_frames(struct feed *feed, const struct y4m_header *header)
 {
     const char *camera = feed->invocation->words[0];
     int result = frisket_feed_open(feed->invocation->daemon, camera, NULL, &feed->writer);
@@ -46,7 +46,7 @@ static int open_frames(struct feed *feed, const struct y4m_tags *tags)
     feed->layout = layout_of_picture(&frisket_writer_buffer(feed->writer, 0)->picture);
     if (!feed->layout.shape.format)
         return complain(EXIT_FAILED, "the daemon is newer, and %s has an unknown format", camera);
-    return tags->shape.format ? check_stream(tags, &feed->layout.shape, camera) : EXIT_DONE;
+    return header->shape.format ? check_stream(header, &feed->layout.shape, camera) : EXIT_DONE;
 }
 
 /* After a restart, or a change to the camera. */
@@ -173,16 +173,17 @@ int run_feed(const struct invocation *invocation)
     static char rows[ROW_BUFFER_BYTES];
     if (!invocation->raw)
         setvbuf(stdin, rows, _IOFBF, sizeof rows);
-    struct y4m_tags tags = {0};
+    struct y4m_header header = {0};
     struct error error;
     if (!invocation->raw && stream_at_end(stdin))
         return complain(EXIT_FAILED, "standard input is empty");
-    if (!invocation->raw && !y4m_read_tags(stdin, &tags, &error))
+    if (!invocation->raw && !y4m_read_header(stdin, &header, &error))
         return complain(EXIT_FAILED, "standard input: %s%s", error.message,
-                        tags.shape.format ? "" : "; packed frames need --raw");
+                        header.shape.format ? "" : "; packed frames need --raw");
 
     struct feed feed = {.invocation = invocation};
-    int status = invocation->is_mask ? open_masks(&feed, &tags.shape) : open_frames(&feed, &tags);
+    int status =
+        invocation->is_mask ? open_masks(&feed, &header.shape) : open_frames(&feed, &header);
     if (status == EXIT_DONE) {
         status = feed_all(&feed);
         report(&feed);
