@@ -1,4 +1,4 @@
-/* What the server and the client library agree on. docs/control.md explains it. */
+/* What the server and the client library agree on. docs/protocol.md explains it. */
 #pragma once
 
 #define DEFAULT_RUNTIME_DIR "/run/frisket"

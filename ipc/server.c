@@ -7,13 +7,13 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "core/lines.h"
 #include "core/memory.h"
 #include "ipc/protocol.h"
 #include "ipc/rpc.h"
 
 /* A subscriber with this much unread loses events. */
 #define MAX_QUEUED_BYTES (256 << 10)
-#define READ_BYTES 4096
 #define KEPT_INPUT_BYTES (64 << 10)
 
 struct connection {
@@ -24,11 +24,7 @@ struct connection {
     uv_idle_t next_turn;
     unsigned users; /* open handles, and the call that awaits its answer */
 
-    char *input;
-    size_t capacity;
-    size_t start;   /* of what has not been handled */
-    size_t scanned; /* no newline lies between `start` and this */
-    size_t end;
+    struct lines input;
     bool input_ended;
 
     cJSON *request; /* while it awaits its answer */
@@ -75,7 +71,7 @@ static void connection_release(struct connection *connection)
     struct server *server = connection->server;
     LIST_REMOVE(connection, link);
     server->setup.handlers.closed(server->setup.handlers.context, &connection->client);
-    free(connection->input);
+    lines_finish(&connection->input);
     free(connection);
     server_release(server);
 }
@@ -255,28 +251,11 @@ static void handle_line(struct connection *connection, const char *line, size_t 
                    cJSON_IsObject(params) ? params : &no_params);
 }
 
-static void on_allocate(uv_handle_t *handle, size_t suggested, uv_buf_t *buffer)
+static void on_allocate(uv_handle_t *handle, UNUSED size_t suggested, uv_buf_t *buffer)
 {
-    (void)suggested;
     struct connection *connection = handle->data;
-    if (connection->start > 0) {
-        connection->end -= connection->start;
-        connection->scanned -= connection->start;
-        memmove(connection->input, connection->input + connection->start, connection->end);
-        connection->start = 0;
-    }
-    if (connection->capacity - connection->end < READ_BYTES) {
-        size_t capacity = 2 * connection->capacity + READ_BYTES;
-        char *larger = realloc(connection->input, capacity);
-        if (!larger) {
-            *buffer = uv_buf_init(NULL, 0);
-            return;
-        }
-        connection->input = larger;
-        connection->capacity = capacity;
-    }
-    *buffer = uv_buf_init(connection->input + connection->end,
-                          (unsigned)(connection->capacity - connection->end));
+    struct iovec room = lines_make_room(&connection->input);
+    *buffer = uv_buf_init(room.iov_base, (unsigned)room.iov_len);
 }
 
 static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
@@ -286,7 +265,7 @@ static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
     if (length < 0)
         connection->input_ended = true;
     else
-        connection->end += (size_t)length;
+        connection->input.end += (size_t)length;
     uv_read_stop(stream);
     take_turn(connection);
 }
@@ -296,22 +275,9 @@ static void refuse_and_close(struct connection *connection, enum rpc_code code, 
 {
     struct error error;
     error_set(&error, EINVAL, "past the limit of %u %s", limit, what);
-    connection->start = connection->end;
-    connection->scanned = connection->end;
+    lines_finish(&connection->input);
     connection->input_ended = true;
     send_answer(connection, rpc_print_error(NULL, code, &error), 0);
-}
-
-static void release_large_input(struct connection *connection)
-{
-    if (connection->start < connection->end || connection->capacity <= KEPT_INPUT_BYTES)
-        return;
-    free(connection->input);
-    connection->input = NULL;
-    connection->capacity = 0;
-    connection->start = 0;
-    connection->scanned = 0;
-    connection->end = 0;
 }
 
 static void take_turn(struct connection *connection)
@@ -323,23 +289,20 @@ static void take_turn(struct connection *connection)
     bool is_behind = uv_stream_get_write_queue_size(stream_of(connection)) > 0;
     if (!is_behind)
         report_lost(connection);
-    while (connection->scanned < connection->end && connection->input[connection->scanned] != '\n')
-        connection->scanned++;
-    size_t start = connection->start;
-    size_t length = connection->scanned - start;
+    struct lines *input = &connection->input;
+    size_t length = lines_next_length(input);
     unsigned most_bytes = connection->server->setup.most_line_bytes;
     if (length > most_bytes) {
         refuse_and_close(connection, RPC_INVALID_REQUEST, "bytes a line", most_bytes);
-    } else if (connection->scanned < connection->end || (connection->input_ended && length > 0)) {
-        connection->scanned = MIN(connection->scanned + 1, connection->end);
-        connection->start = connection->scanned;
-        handle_line(connection, connection->input + start, length);
+    } else if (lines_has_whole(input) || (connection->input_ended && length > 0)) {
+        handle_line(connection, lines_take(input), length);
     } else if (connection->input_ended) {
         connection->client.subscriptions = 0;
         if (!is_behind)
             close_connection(connection);
     } else {
-        release_large_input(connection);
+        if (length == 0 && input->capacity > KEPT_INPUT_BYTES)
+            lines_finish(input);
         uv_read_start(stream_of(connection), on_allocate, on_read);
     }
 }

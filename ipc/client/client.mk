@@ -2,7 +2,7 @@
 
 # Only what the library calls, so that it builds and loads with cJSON alone.
 LIBRARY_SOURCES := $(CLIENT_SOURCES) \
-                   $(patsubst %,core/%.c,bitmask error headroom memory outline text wait)
+                   $(patsubst %,core/%.c,bitmask error headroom lines memory outline text wait)
 
 $(BUILD)/libfrisket.so: $(call objects,$(LIBRARY_SOURCES)) ipc/client/exports.map
 	@echo "  LINK  $@"

@@ -1,30 +1,17 @@
 #include "ipc/client/connection.h"
 
-#include <grp.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/queue.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
 
 #include "core/clock.h"
+#include "core/lines.h"
 #include "core/memory.h"
-#include "core/text.h"
 #include "core/wait.h"
+#include "ipc/client/backlog.h"
+#include "ipc/client/dial.h"
 
-#define READ_BYTES 16384
 #define EVENT_START "{\"jsonrpc\":\"2.0\",\"method\":"
-
-/* Events beyond this are lost, so that a program that never takes them does not grow. */
-#define MOST_EVENT_BYTES (4 << 20)
-
-/* One that arrived while a call awaited its reply. */
-struct event {
-    STAILQ_ENTRY(event) link;
-    char *text;
-};
 
 struct frisket {
     char *path;
@@ -32,13 +19,8 @@ struct frisket {
     unsigned last_id;
     unsigned unanswered; /* requests; the daemon answers them in order */
     cJSON *answer;       /* to the last request, until it is taken */
-    char *input;
-    size_t capacity;
-    size_t length;
-    size_t start; /* of the first line in the input that has not been taken */
-    STAILQ_HEAD(, event) events;
-    size_t event_bytes;
-    size_t lost_events;
+    struct lines input;
+    struct backlog backlog;
 };
 
 struct frisket *connection_create(const char *path)
@@ -52,7 +34,7 @@ struct frisket *connection_create(const char *path)
     }
     daemon->path = copy;
     daemon->fd = -1;
-    STAILQ_INIT(&daemon->events);
+    backlog_init(&daemon->backlog);
     return daemon;
 }
 
@@ -64,8 +46,7 @@ const char *connection_path(const struct frisket *daemon)
 void connection_drop(struct frisket *daemon)
 {
     close_fd(&daemon->fd);
-    daemon->length = 0;
-    daemon->start = 0;
+    lines_finish(&daemon->input);
     daemon->unanswered = 0;
 }
 
@@ -80,68 +61,19 @@ static int lose_daemon(struct frisket *daemon, const char *how)
     return failure(FRISKET_NO_DAEMON, "the daemon at %s %s", daemon->path, how);
 }
 
-/* The group of the socket; or if its folder may not be entered, of that. */
-static void name_group(const char *socket_path, char *name, size_t size)
-{
-    char path[sizeof(struct sockaddr_un)];
-    text_copy(path, sizeof path, socket_path);
-    struct stat status = {0};
-    for (char *slash; stat(path, &status) < 0 && (slash = strrchr(path, '/'));)
-        *slash = '\0';
-    struct group group;
-    struct group *found = NULL;
-    char members[16384];
-    getgrgid_r(status.st_gid, &group, members, sizeof members, &found);
-    if (found)
-        text_copy(name, size, found->gr_name);
-    else
-        snprintf(name, size, "%u", status.st_gid);
-}
-
-static int explain_refusal(const char *path, int cause)
-{
-    if (cause == EACCES) {
-        char group[NAME_SIZE];
-        name_group(path, group, sizeof group);
-        return failure(FRISKET_NO_DAEMON,
-                       "no permission to use %s; join the socket's group, %s, and log in again",
-                       path, group);
-    }
-    return failure(FRISKET_NO_DAEMON, "cannot connect to %s: %s; %s", path, strerror(cause),
-                   cause == EAGAIN
-                       ? "the daemon is taking no connections, so try again or restart it"
-                       : "start frisketd, or name its socket in FRISKET_SOCKET");
-}
-
-static int dial(struct frisket *daemon)
+static int connect_if_needed(struct frisket *daemon)
 {
     struct pollfd hangup = {.fd = daemon->fd};
     if (daemon->fd >= 0 && poll(&hangup, 1, 0) <= 0)
         return FRISKET_OK;
     connection_drop(daemon);
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    if (strlen(daemon->path) >= sizeof address.sun_path)
-        return failure(FRISKET_NO_DAEMON, "%s is too long for a socket; use a shorter path to it",
-                       daemon->path);
-    text_copy(address.sun_path, sizeof address.sun_path, daemon->path);
-    daemon->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (daemon->fd < 0)
-        return failure(FRISKET_SYSTEM, "cannot create a socket: %s", strerror(errno));
-    if (connect(daemon->fd, (struct sockaddr *)&address, sizeof address) == 0)
-        return FRISKET_OK;
-    int result = explain_refusal(daemon->path, errno);
-    connection_drop(daemon);
-    return result;
+    return dial(daemon->path, &daemon->fd);
 }
 
 int frisket_connect(const char *socket_path, struct frisket **daemon)
 {
-    if (!socket_path)
-        socket_path = getenv("FRISKET_SOCKET");
-    if (!socket_path || !socket_path[0])
-        socket_path = DEFAULT_RUNTIME_DIR "/" CONTROL_SOCKET_NAME;
-    *daemon = connection_create(socket_path);
-    int result = *daemon ? dial(*daemon) : failure(FRISKET_SYSTEM, "out of memory");
+    *daemon = connection_create(dial_path(socket_path));
+    int result = *daemon ? connect_if_needed(*daemon) : failure(FRISKET_SYSTEM, "out of memory");
     if (result != FRISKET_OK) {
         frisket_close(*daemon);
         *daemon = NULL;
@@ -149,40 +81,13 @@ int frisket_connect(const char *socket_path, struct frisket **daemon)
     return result;
 }
 
-static char *pop_event(struct frisket *daemon)
-{
-    struct event *event = STAILQ_FIRST(&daemon->events);
-    if (!event)
-        return NULL;
-    char *text = event->text;
-    STAILQ_REMOVE_HEAD(&daemon->events, link);
-    free(event);
-    daemon->event_bytes -= strlen(text);
-    return text;
-}
-
-static void push_event(struct frisket *daemon, const char *text)
-{
-    bool has_room = daemon->event_bytes < MOST_EVENT_BYTES && daemon->lost_events == 0;
-    struct event *event = has_room ? malloc(sizeof *event) : NULL;
-    if (!event || !(event->text = strdup(text))) {
-        free(event);
-        daemon->lost_events++;
-        return;
-    }
-    daemon->event_bytes += strlen(text);
-    STAILQ_INSERT_TAIL(&daemon->events, event, link);
-}
-
 void frisket_close(struct frisket *daemon)
 {
     if (!daemon)
         return;
     connection_drop(daemon);
-    while (!STAILQ_EMPTY(&daemon->events))
-        free(pop_event(daemon));
+    backlog_finish(&daemon->backlog);
     cJSON_Delete(daemon->answer);
-    free(daemon->input);
     free(daemon->path);
     free(daemon);
 }
@@ -205,23 +110,12 @@ static void keep_fds(struct msghdr *received, struct reply *reply)
 /* Reads what has arrived, if anything. */
 static int receive(struct frisket *daemon, struct reply *reply)
 {
-    if (daemon->start > 0) {
-        daemon->length -= daemon->start;
-        memmove(daemon->input, daemon->input + daemon->start, daemon->length);
-        daemon->start = 0;
-    }
-    if (daemon->capacity - daemon->length < READ_BYTES) {
-        size_t capacity = 2 * daemon->capacity + READ_BYTES;
-        char *larger = realloc(daemon->input, capacity);
-        if (!larger)
-            return failure(FRISKET_SYSTEM, "out of memory");
-        daemon->input = larger;
-        daemon->capacity = capacity;
-    }
+    struct iovec room = lines_make_room(&daemon->input);
+    if (!room.iov_base)
+        return failure(FRISKET_SYSTEM, "out of memory");
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(MAX_REPLY_FDS * sizeof(int))];
     struct msghdr received = {
-        .msg_iov =
-            &(struct iovec){daemon->input + daemon->length, daemon->capacity - daemon->length},
+        .msg_iov = &room,
         .msg_iovlen = 1,
         .msg_control = control,
         .msg_controllen = sizeof control,
@@ -232,25 +126,13 @@ static int receive(struct frisket *daemon, struct reply *reply)
     if (length <= 0)
         return lose_daemon(daemon, "closed the connection");
     keep_fds(&received, reply);
-    daemon->length += (size_t)length;
+    daemon->input.end += (size_t)length;
     return FRISKET_OK;
 }
 
-/* The line is good until the next read. */
-static int read_line(struct frisket *daemon, int64_t deadline_us, struct reply *reply, char **line)
+static int await_line(struct frisket *daemon, int64_t deadline_us, struct reply *reply)
 {
-    for (size_t searched = 0;;) {
-        size_t unread = daemon->length - daemon->start;
-        char *newline = unread > searched ? memchr(daemon->input + daemon->start + searched, '\n',
-                                                   unread - searched)
-                                          : NULL;
-        if (newline) {
-            *newline = '\0';
-            *line = daemon->input + daemon->start;
-            daemon->start = (size_t)(newline + 1 - daemon->input);
-            return FRISKET_OK;
-        }
-        searched = unread;
+    while (!lines_has_whole(&daemon->input)) {
         if (daemon->fd < 0)
             return lose_daemon(daemon, "closed the connection");
         int ready = wait_for_fds(&(struct pollfd){daemon->fd, POLLIN, 0}, 1, deadline_us);
@@ -262,6 +144,7 @@ static int read_line(struct frisket *daemon, int64_t deadline_us, struct reply *
         if (result != FRISKET_OK)
             return result;
     }
+    return FRISKET_OK;
 }
 
 /* The result is the last member, and follows nothing that could hold its key. Printing it again
@@ -280,20 +163,20 @@ static cJSON *with_result_text(cJSON *message, char *line)
 /* Reads one message, and puts it where it will be looked for. */
 static int sort_message(struct frisket *daemon, int64_t deadline_us, struct reply *reply)
 {
-    char *line = NULL;
-    int result = read_line(daemon, deadline_us, reply, &line);
+    int result = await_line(daemon, deadline_us, reply);
     if (result != FRISKET_OK)
         return result;
+    char *line = lines_take(&daemon->input);
     /* Parsing each event could make this slower than a flood of them. */
     if (daemon->unanswered == 0 || strncmp(line, EVENT_START, strlen(EVENT_START)) == 0) {
-        push_event(daemon, line);
+        backlog_add(&daemon->backlog, line);
         return FRISKET_OK;
     }
     cJSON *message = cJSON_Parse(line);
     if (!message)
         return lose_daemon(daemon, "does not speak JSON-RPC");
     if (member(message, "method"))
-        push_event(daemon, line);
+        backlog_add(&daemon->backlog, line);
     else if (--daemon->unanswered == 0)
         daemon->answer = with_result_text(message, line);
     if (daemon->answer != message)
@@ -334,7 +217,7 @@ int connection_send(struct frisket *daemon, const char *method, const cJSON *par
         cJSON_AddItemReferenceToObject(request, "params", (cJSON *)params);
     char *text = cJSON_PrintUnformatted(request);
     cJSON_Delete(request);
-    int result = text ? dial(daemon) : failure(FRISKET_SYSTEM, "out of memory");
+    int result = text ? connect_if_needed(daemon) : failure(FRISKET_SYSTEM, "out of memory");
     if (result == FRISKET_OK && strlen(text) > MAX_REQUEST_BYTES)
         result = failure(FRISKET_REFUSED, "a request has at most %d bytes", MAX_REQUEST_BYTES);
     if (result == FRISKET_OK)
@@ -370,8 +253,7 @@ int connection_await(struct frisket *daemon, int64_t deadline_us, struct reply *
             return result;
         /* Under a flood of events no read ever waits. A whole line is never left for poll() to
          * miss. */
-        if (!daemon->answer && clock_us() >= deadline_us &&
-            !memchr(daemon->input + daemon->start, '\n', daemon->length - daemon->start))
+        if (!daemon->answer && clock_us() >= deadline_us && !lines_has_whole(&daemon->input))
             return failure(FRISKET_TIMEOUT, "the daemon sent only events in that time");
     }
     reply->message = daemon->answer;
@@ -408,27 +290,14 @@ uint64_t reply_number(const cJSON *object, const char *key)
     return cJSON_IsNumber(value) && value->valuedouble > 0 ? (uint64_t)value->valuedouble : 0;
 }
 
-/* In the words that the daemon uses for the events that it drops itself. */
-static int report_lost_events(struct frisket *daemon, char **event)
-{
-    if (asprintf(event, "{\"jsonrpc\":\"2.0\",\"method\":\"lost\",\"params\":{\"count\":%zu}}",
-                 daemon->lost_events) < 0) {
-        *event = NULL;
-        return failure(FRISKET_SYSTEM, "out of memory");
-    }
-    daemon->lost_events = 0;
-    return FRISKET_OK;
-}
-
 int frisket_next_event(struct frisket *daemon, int timeout_ms, char **event)
 {
     int64_t deadline_us = deadline_after(timeout_ms);
-    while (!(*event = pop_event(daemon))) {
-        if (daemon->lost_events > 0)
-            return report_lost_events(daemon, event);
-        int result = sort_message(daemon, deadline_us, NULL);
-        if (result != FRISKET_OK)
+    for (;;) {
+        int result = backlog_take(&daemon->backlog, event);
+        if (result == FRISKET_OK && !*event)
+            result = sort_message(daemon, deadline_us, NULL);
+        if (result != FRISKET_OK || *event)
             return result;
     }
-    return FRISKET_OK;
 }

@@ -1,4 +1,5 @@
-/* The socket to the daemon: requests, their replies, and events. Not installed. */
+/* The socket to the daemon: requests, their replies, and events. One thread at a time.
+ * Not installed. */
 #pragma once
 
 #include <cjson/cJSON.h>

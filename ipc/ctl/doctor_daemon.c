@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "ipc/client/connection.h"
+#include "ipc/client/dial.h"
 #include "ipc/ctl/call.h"
 #include "ipc/ctl/doctor.h"
 
@@ -61,9 +62,7 @@ void doctor_check_socket(struct examination *examination)
 {
     const struct passwd *service = getpwnam(SERVICE_USER);
     examination->daemon_user = service ? service->pw_uid : getuid();
-    const char *named = examination->socket ? examination->socket : getenv("FRISKET_SOCKET");
-    struct frisket *daemon =
-        connection_create(named && named[0] ? named : DEFAULT_RUNTIME_DIR "/" CONTROL_SOCKET_NAME);
+    struct frisket *daemon = connection_create(dial_path(examination->socket));
     if (!daemon)
         return;
     const char *path = connection_path(daemon);
