@@ -38,6 +38,7 @@ struct error_text error_describe(const struct error *error);
 #define fail(error, ...) (error_set(error, __VA_ARGS__), false)
 #define fail_errno(error, ...) (error_set_errno(error, __VA_ARGS__), false)
 #define fail_within(error, key) (error_within(error, key), false)
+#define fail_within_index(error, index) (error_within_index(error, index), false)
 #define fail_at(error, key, ...) (error_set(error, EINVAL, __VA_ARGS__), fail_within(error, key))
 
 /* Like calloc(), for callers that have an error to fill. */
