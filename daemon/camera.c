@@ -1,13 +1,12 @@
 #include "daemon/camera.h"
 
-#include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
 
-#include "capture/file.h"
 #include "core/clock.h"
 #include "core/text.h"
 #include "core/wait.h"
+#include "daemon/faults.h"
+#include "daemon/install.h"
 
 /* A source that fails is tried again this soon; after the quick tries, half as often. */
 #define REOPEN_US 250000
@@ -17,33 +16,6 @@
  * first frame could not come. */
 #define TIMEOUTS_TO_REOPEN 5
 #define LEAST_SILENCE_US 5000000
-
-static void report_fault(struct camera *camera, struct record *record, const char *noun,
-                         const char *name, enum state state, const struct error *error)
-{
-    observer_report(&camera->service->observer, record, noun, name, state,
-                    error_describe(error).text);
-}
-
-/* The camera has no frames to give, and so its pipelines wait too. */
-static void report_no_frames(struct camera *camera, enum state state, const struct error *error)
-{
-    const struct observer *observer = &camera->service->observer;
-    const struct lineup *lineup = camera->flow.lineup;
-    flow_finish_all_jobs(&camera->flow);
-    if (lineup->fault.code != 0)
-        report_fault(camera, &camera->record, "camera", camera->name, STATE_FAILED, &lineup->fault);
-    else
-        report_fault(camera, &camera->record, "camera", camera->name, state, error);
-    /* Limited sockets see this, so it does not name the camera. */
-    const char *reason = "its camera gives no frames";
-    for (size_t index = 0; index < lineup->count; index++) {
-        const struct pipeline *pipeline = lineup_pipeline(lineup, index);
-        if (pipeline->fault.code == 0 &&
-            record_set_state(&pipeline_track(pipeline)->record, STATE_WAITING, reason))
-            observer->state(observer->context, "pipeline", pipeline->name, STATE_WAITING, reason);
-    }
-}
 
 static void set_source(struct camera *camera, struct source *source)
 {
@@ -82,105 +54,12 @@ static void give_up_source(struct camera *camera, const struct error *error)
     bool may_turn_up = error->code == ENOENT || error->code == ENODEV || error->code == EBUSY ||
                        error->code == ENXIO || error->code == ETIMEDOUT || error->code == ENOLINK;
     service_check_engine(camera->service, error);
-    report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
+    faults_report_no_frames(camera, may_turn_up ? STATE_WAITING : STATE_FAILED, error);
     camera->reopen_us =
         clock_us() + (++camera->failed_tries > QUICK_TRIES ? 2 * REOPEN_US : REOPEN_US);
     camera->outcome = *error;
     camera->must_stop |= camera->service->is_batch;
     close_source(camera);
-}
-
-static void erase_history(struct camera *camera)
-{
-    const struct lineup *lineup = camera->flow.lineup;
-    board_forget(camera->board);
-    for (size_t index = 0; lineup && index < lineup->count; index++)
-        if (lineup_pipeline(lineup, index)->ring)
-            ring_wipe(shared_object(lineup_pipeline(lineup, index)->ring));
-}
-
-static void report_faults(struct camera *camera)
-{
-    const struct lineup *lineup = camera->flow.lineup;
-    if (lineup->fault.code != 0)
-        report_no_frames(camera, STATE_FAILED, &lineup->fault);
-    for (size_t index = 0; index < lineup->count; index++) {
-        const struct pipeline *pipeline = lineup_pipeline(lineup, index);
-        struct record *record = &pipeline_track(pipeline)->record;
-        if (pipeline->fault.code != 0)
-            report_fault(camera, record, "pipeline", pipeline->name, STATE_FAILED,
-                         &pipeline->fault);
-        else if (record->data.state == STATE_FAILED)
-            record_set_state(record, STATE_WAITING, "no frame has come yet");
-    }
-}
-
-/* With the frame lock held, which it lends back to the thread: the pipelines that stay go on while
- * those that are replaced finish their jobs. */
-static void await_retirement(struct camera *camera, const struct lineup *next)
-{
-    while (flow_retire(&camera->flow, next)) {
-        camera->successor = next;
-        camera->lock_is_wanted = false;
-        pthread_cond_broadcast(&camera->lock_returned);
-        eventfd_write(camera->wake_fd, 1);
-        pthread_cond_wait(&camera->lock_returned, &camera->frame_lock);
-    }
-    camera->successor = NULL;
-}
-
-struct lineup *camera_install(struct camera *camera, const struct installation *installation)
-{
-    camera->lock_is_wanted = true;
-    pthread_mutex_lock(&camera->frame_lock);
-    struct lineup *old = camera->flow.lineup;
-    await_retirement(camera, installation->lineup);
-    if (installation->wipes) {
-        flow_finish_all_jobs(&camera->flow);
-        erase_history(camera);
-    }
-    /* A still is shown again, under the new settings. */
-    if (installation->reopens || file_source_has_shown_still(camera->flow.source)) {
-        flow_abandon(&camera->flow);
-        camera->source_is_outdated = true;
-    }
-    camera->source_needs_adjusting |= installation->adjusts;
-    pthread_mutex_lock(&camera->service->view_lock);
-    flow_set_lineup(&camera->flow, installation->lineup);
-    lineup_date(installation->lineup, installation->generation,
-                installation->reopens || installation->adjusts);
-    pthread_mutex_unlock(&camera->service->view_lock);
-    camera->flow.generation = installation->generation;
-    report_faults(camera);
-    camera->lock_is_wanted = false;
-    pthread_cond_signal(&camera->lock_returned);
-    pthread_mutex_unlock(&camera->frame_lock);
-    eventfd_write(camera->wake_fd, 1);
-    return old;
-}
-
-/* Under the build lock. Rebuilds the lineup if the source is not as it was expected to be. */
-static bool fit_lineup(struct camera *camera, const struct camera_view *view,
-                       const struct image_layout *layout, struct error *error)
-{
-    if (image_layout_equal(layout, &camera->flow.lineup->layout))
-        return true;
-    if (!service_affords(camera->service, view, layout, error))
-        return false;
-    struct lineup_request request = {
-        .camera = *view,
-        .layout = layout,
-        .engine = camera->service->choice.engine,
-        .board = camera->board,
-        .tolerates_faults = !camera->service->is_batch,
-        .previous = camera->flow.lineup,
-        .previous_camera = *view,
-    };
-    struct installation installation = {.lineup = lineup_create(&request, error),
-                                        .generation = camera->flow.generation};
-    if (installation.lineup)
-        lineup_destroy(camera_install(camera, &installation));
-    return installation.lineup != NULL;
 }
 
 /* The settings in force, to be released; NULL if this camera is not in them. */
@@ -214,7 +93,7 @@ static void open_source(struct camera *camera)
     pthread_mutex_lock(&service->build_lock);
     struct camera_view now = settings_camera(service->settings, camera->name);
     bool is_current = service_camera(service, camera->name) == camera && same_source(&opened, &now);
-    bool fits = is_current && source && fit_lineup(camera, &now, &source->layout, &error);
+    bool fits = is_current && source && camera_fit_lineup(camera, &now, &source->layout, &error);
     pthread_mutex_lock(&camera->frame_lock);
     camera->must_stop |= service_camera(service, camera->name) != camera;
     pthread_mutex_unlock(&service->build_lock);
@@ -261,7 +140,7 @@ static void check_silence(struct camera *camera, int64_t *deadline_us)
     if (silence_us >= reopen_after_us)
         give_up_source(camera, &error);
     else if (flow_is_empty(&camera->flow))
-        report_no_frames(camera, STATE_WAITING, &error);
+        faults_report_no_frames(camera, STATE_WAITING, &error);
 }
 
 /* Returns whether a frame came. */
@@ -283,7 +162,7 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
         break;
     case SOURCE_IDLE:
         if (flow_is_empty(&camera->flow))
-            report_no_frames(camera, STATE_WAITING, &error);
+            faults_report_no_frames(camera, STATE_WAITING, &error);
         break;
     case SOURCE_ENDED:
         camera->source_has_ended = true;
@@ -338,8 +217,8 @@ static bool move_frames(struct camera *camera, bool has_news)
             camera->must_stop = true;
             return false;
         }
-        report_no_frames(camera, camera->outcome.code ? STATE_FAILED : STATE_WAITING,
-                         &camera->outcome);
+        faults_report_no_frames(camera, camera->outcome.code ? STATE_FAILED : STATE_WAITING,
+                                &camera->outcome);
     }
     return wait_for_news(camera, deadline_us, has_news);
 }

@@ -47,19 +47,8 @@ struct camera {
     struct error outcome; /* in a batch, why it stopped; its code is 0 at the file's end */
 };
 
-struct installation {
-    struct lineup *lineup;
-    uint64_t generation;
-    bool reopens; /* the source's settings have changed, or it needs new buffers */
-    bool adjusts; /* its live parameters may have */
-    bool wipes;   /* something more may be hidden, so old frames and masks are erased */
-};
-
 /* Under the build lock. The thread does nothing until the camera is in the service's settings. */
 struct camera *camera_create(struct service *service, const char *name, struct error *error);
-
-/* Under the build lock. Swaps the lineup between two frames, and returns the old one. */
-struct lineup *camera_install(struct camera *camera, const struct installation *installation);
 
 /* Any thread. The source is opened as if for the first time. */
 void camera_ask_to_reopen(struct camera *camera);

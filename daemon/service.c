@@ -3,7 +3,7 @@
 #include "core/log.h"
 #include "daemon/access.h"
 #include "daemon/budget.h"
-#include "daemon/camera.h"
+#include "daemon/install.h"
 #include "daemon/rings.h"
 
 /* What a change does to one camera of the new settings. */
