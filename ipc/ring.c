@@ -1,16 +1,13 @@
 #include "ipc/ring.h"
 
-#include <fcntl.h>
-#include <linux/futex.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include "core/clock.h"
 #include "core/errand.h"
 #include "core/text.h"
+#include "ipc/ring_reader.h"
 
 /* How often a claim gives way to a reader that has just taken the same slot. */
 #define CLAIM_ATTEMPTS 4
@@ -19,15 +16,6 @@
 #define MOST_READERS_WOKEN_HERE 2
 
 #define NOT_HELD UINT32_MAX
-
-struct reader {
-    struct reader *next;
-    uint64_t client;
-    pid_t pid;
-    struct shared_memory page;
-    int wake_fd;
-    uint64_t broken_holds;
-};
 
 struct slot_parts {
     size_t results;
@@ -46,7 +34,7 @@ struct ring {
     /* The readers change under both locks, taken in this order. The herald has only the first. */
     pthread_mutex_t wake_lock;
     pthread_mutex_t lock;
-    struct reader *readers;
+    struct ring_reader *readers;
     size_t reader_count;
     struct errand *herald; /* once there have been many readers */
 };
@@ -89,33 +77,11 @@ struct ring *ring_create(const struct ring_shape *shape, const struct allocator 
     return ring;
 }
 
-static struct reader_page *page_of(const struct reader *reader)
-{
-    return (struct reader_page *)reader->page.mapping.host;
-}
-
-/* One thread only, however many the reader has put to sleep there. */
-static void end_sleep(const struct reader *reader)
-{
-    syscall(SYS_futex, &page_of(reader)->state, FUTEX_WAKE, 1);
-}
-
-static void dismiss(struct reader *reader)
-{
-    if (reader->wake_fd < 0)
-        return;
-    close_fd(&reader->wake_fd);
-    if (atomic_exchange(&page_of(reader)->state, READER_DISMISSED) == READER_ASLEEP)
-        end_sleep(reader);
-}
-
-static void destroy_readers(struct reader *reader)
+static void destroy_readers(struct ring_reader *reader)
 {
     while (reader) {
-        struct reader *next = reader->next;
-        dismiss(reader);
-        shared_memory_finish(&reader->page);
-        free(reader);
+        struct ring_reader *next = reader->next;
+        ring_reader_destroy(reader);
         reader = next;
     }
 }
@@ -135,8 +101,8 @@ static void unlock_after_change(struct ring *ring)
 void ring_end(struct ring *ring)
 {
     lock_for_change(ring);
-    for (struct reader *reader = ring->readers; reader; reader = reader->next)
-        dismiss(reader);
+    for (struct ring_reader *reader = ring->readers; reader; reader = reader->next)
+        ring_reader_dismiss(reader);
     unlock_after_change(ring);
     shared_memory_retire(&ring->memory);
 }
@@ -159,13 +125,13 @@ bool ring_fits(const struct ring *ring, const struct ring_shape *shape)
 }
 
 /* A hold names its frame, so one that was broken, or is mere scribble, counts for nothing. */
-static bool holds(const struct ring *ring, const struct reader *reader, uint32_t slot)
+static bool holds(const struct ring *ring, const struct ring_reader *reader, uint32_t slot)
 {
     uint64_t stamp = atomic_load_explicit(&ring->header->stamps[slot], memory_order_relaxed);
-    return stamp != 0 && atomic_load(&page_of(reader)->held[slot]) == stamp;
+    return stamp != 0 && atomic_load(&ring_reader_page(reader)->held[slot]) == stamp;
 }
 
-static uint64_t held_slots(const struct ring *ring, const struct reader *reader)
+static uint64_t held_slots(const struct ring *ring, const struct ring_reader *reader)
 {
     uint64_t held = 0;
     for (uint32_t slot = 0; slot < ring->header->slots; slot++)
@@ -173,13 +139,14 @@ static uint64_t held_slots(const struct ring *ring, const struct reader *reader)
     return held;
 }
 
-/* Picks the slot whose most modest holder has the most holds, and of those the oldest. */
+/* The oldest slot that nobody holds. Failing that, a held one is ranked by the least greedy of its
+ * holders, so that a hold is broken only for readers that have many. */
 static int pick_slot(const struct ring *ring, bool *is_held)
 {
     const struct ring_header *header = ring->header;
     uint32_t fewest_holds[RING_MAX_SLOTS];
     memset(fewest_holds, 0xff, sizeof fewest_holds);
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
+    for (const struct ring_reader *reader = ring->readers; reader; reader = reader->next) {
         uint64_t held = held_slots(ring, reader);
         uint32_t count = (uint32_t)__builtin_popcountll(held);
         for (; held; held &= held - 1)
@@ -200,7 +167,7 @@ static int pick_slot(const struct ring *ring, bool *is_held)
 
 static bool anyone_holds(const struct ring *ring, uint32_t slot)
 {
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next)
+    for (const struct ring_reader *reader = ring->readers; reader; reader = reader->next)
         if (holds(ring, reader, slot))
             return true;
     return false;
@@ -208,7 +175,7 @@ static bool anyone_holds(const struct ring *ring, uint32_t slot)
 
 static void invalidate(struct ring *ring, uint32_t slot)
 {
-    for (struct reader *reader = ring->readers; reader; reader = reader->next)
+    for (struct ring_reader *reader = ring->readers; reader; reader = reader->next)
         reader->broken_holds += holds(ring, reader, slot);
     atomic_store(&ring->header->stamps[slot], 0);
     /* No write to the slot may be seen before that one. */
@@ -281,17 +248,10 @@ static void describe_layout(const struct ring *ring, const struct image_shape *s
     header->results_offset = ring->parts.results;
 }
 
-/* A futex costs less, but cannot be polled. What can is a socket, since a reader could make a
- * shared eventfd block. If it is full, it is readable. */
 static void wake_readers(const struct ring *ring)
 {
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
-        uint32_t asleep = READER_ASLEEP;
-        if (atomic_compare_exchange_strong(&page_of(reader)->state, &asleep, READER_AWAKE))
-            end_sleep(reader);
-        else
-            send(reader->wake_fd, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
-    }
+    for (const struct ring_reader *reader = ring->readers; reader; reader = reader->next)
+        ring_reader_wake(reader);
 }
 
 static void run_herald(void *own)
@@ -332,31 +292,6 @@ void ring_wipe(struct ring *ring)
            ring->header->slots * ring->parts.size);
 }
 
-static bool connect_reader(struct ring *ring, struct reader *reader, struct reader_grant *grant,
-                           struct error *error)
-{
-    if (!shared_memory_init(&reader->page, "frisket-reader", sizeof(struct reader_page),
-                            SHARED_WRITABLE, &host_allocator, error))
-        return false;
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno(error, "cannot create a socket");
-    reader->wake_fd = ends[0];
-    int least = 1; /* the kernel raises it to a few messages */
-    setsockopt(reader->wake_fd, SOL_SOCKET, SO_SNDBUF, &least, sizeof least);
-    shutdown(reader->wake_fd, SHUT_RD);
-    int ring_fd = fcntl(ring->memory.fd, F_DUPFD_CLOEXEC, 0);
-    if (ring_fd < 0) {
-        error_set_errno(error, "cannot share the ring");
-        close_fd(&ends[1]);
-        return false;
-    }
-    *grant = (struct reader_grant){{ring_fd, reader->page.fd, ends[1]}, ring->header->newest};
-    reader->page.fd = -1;
-    page_of(reader)->last_read = grant->newest;
-    return true;
-}
-
 bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
                      struct error *error)
 {
@@ -366,14 +301,13 @@ bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reade
     if (!ring->herald && ring_count_readers(ring) >= MOST_READERS_WOKEN_HERE &&
         !(ring->herald = errand_create("herald", run_herald, ring, error)))
         return false;
-    struct reader *reader = allocate(1, sizeof *reader, error);
+    struct ring_reader *reader = ring_reader_create(ring->memory.fd, grant->fds, error);
     if (!reader)
         return false;
-    *reader = (struct reader){.client = client, .pid = pid, .wake_fd = -1};
-    if (!connect_reader(ring, reader, grant, error)) {
-        destroy_readers(reader);
-        return false;
-    }
+    reader->client = client;
+    reader->pid = pid;
+    grant->newest = ring->header->newest;
+    ring_reader_page(reader)->last_read = grant->newest;
     lock_for_change(ring);
     reader->next = ring->readers;
     ring->readers = reader;
@@ -384,10 +318,10 @@ bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reade
 
 void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders)
 {
-    struct reader *removed = NULL;
+    struct ring_reader *removed = NULL;
     lock_for_change(ring);
-    for (struct reader **link = &ring->readers; *link;) {
-        struct reader *reader = *link;
+    for (struct ring_reader **link = &ring->readers; *link;) {
+        struct ring_reader *reader = *link;
         if (reader->client != client || (spares_holders && held_slots(ring, reader))) {
             link = &reader->next;
             continue;
@@ -413,8 +347,8 @@ size_t ring_list_readers(struct ring *ring, struct reader_status *readers)
 {
     size_t count = 0;
     pthread_mutex_lock(&ring->lock);
-    for (const struct reader *reader = ring->readers; reader; reader = reader->next) {
-        uint64_t last_read = page_of(reader)->last_read;
+    for (const struct ring_reader *reader = ring->readers; reader; reader = reader->next) {
+        uint64_t last_read = ring_reader_page(reader)->last_read;
         uint64_t newest = ring->header->newest;
         readers[count++] = (struct reader_status){
             .pid = reader->pid,

@@ -73,6 +73,8 @@ void ring_wipe(struct ring *ring);
 
 bool ring_add_reader(struct ring *ring, uint64_t client, pid_t pid, struct reader_grant *grant,
                      struct error *error);
+
+/* Removes the client's; or if `spares_holders`, only those of them that hold no frame. */
 void ring_remove_readers(struct ring *ring, uint64_t client, bool spares_holders);
 size_t ring_count_readers(struct ring *ring);
 
