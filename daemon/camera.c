@@ -280,7 +280,7 @@ struct camera *camera_create(struct service *service, const char *name, struct e
     if (!camera)
         return NULL;
     text_copy(camera->name, sizeof camera->name, name);
-    record_init(&camera->record, "no frame has come yet");
+    record_init(&camera->record);
     pthread_mutex_init(&camera->frame_lock, NULL);
     pthread_cond_init(&camera->lock_returned, NULL);
     camera->service = service;

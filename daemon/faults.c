@@ -26,11 +26,15 @@ void faults_report_no_frames(struct camera *camera, enum state state, const stru
     }
 }
 
-void faults_report_lineup(struct camera *camera)
+void faults_report_lineup(struct camera *camera, const struct lineup *old)
 {
+    const struct observer *observer = &camera->service->observer;
     const struct lineup *lineup = camera->flow.lineup;
     if (lineup->fault.code != 0)
         faults_report_no_frames(camera, STATE_FAILED, &lineup->fault);
+    else if (old && old->fault.code != 0)
+        observer_report(observer, &camera->record, "camera", camera->name, STATE_WAITING,
+                        NO_FRAME_YET);
     for (size_t index = 0; index < lineup->count; index++) {
         const struct pipeline *pipeline = lineup_pipeline(lineup, index);
         struct record *record = &pipeline_track(pipeline)->record;
@@ -38,6 +42,7 @@ void faults_report_lineup(struct camera *camera)
             report_fault(camera, record, "pipeline", pipeline->name, STATE_FAILED,
                          &pipeline->fault);
         else if (record->data.state == STATE_FAILED)
-            record_set_state(record, STATE_WAITING, "no frame has come yet");
+            observer_report(observer, record, "pipeline", pipeline->name, STATE_WAITING,
+                            NO_FRAME_YET);
     }
 }

@@ -50,7 +50,7 @@ struct lineup *camera_install(struct camera *camera, const struct installation *
                 installation->reopens || installation->adjusts);
     pthread_mutex_unlock(&camera->service->view_lock);
     camera->flow.generation = installation->generation;
-    faults_report_lineup(camera);
+    faults_report_lineup(camera, old);
     camera->lock_is_wanted = false;
     pthread_cond_signal(&camera->lock_returned);
     pthread_mutex_unlock(&camera->frame_lock);

@@ -180,7 +180,7 @@ static struct shared *start_track(struct error *error)
 {
     struct track *track = allocate(1, sizeof *track, error);
     if (track)
-        record_init(&track->record, "no frame has come yet");
+        record_init(&track->record);
     return share(track, free, error);
 }
 

@@ -22,10 +22,10 @@ static double unix_time(void)
     return (double)now.tv_sec + (double)milliseconds / 1000;
 }
 
-void record_init(struct record *record, const char *reason)
+void record_init(struct record *record)
 {
-    *record = (struct record){.lock = PTHREAD_MUTEX_INITIALIZER, .data.since = unix_time()};
-    text_copy(record->data.reason, sizeof record->data.reason, reason);
+    *record = (struct record){.lock = PTHREAD_MUTEX_INITIALIZER,
+                              .data = {STATE_WAITING, NO_FRAME_YET, unix_time()}};
 }
 
 bool record_set_state(struct record *record, enum state state, const char *reason)

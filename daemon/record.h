@@ -10,6 +10,9 @@
 /* Rates and percentiles are over this many of the newest frames. */
 #define RECENT_FRAMES 256
 
+/* The reason that a record starts with. */
+#define NO_FRAME_YET "no frame has come yet"
+
 enum state {
     STATE_WAITING,
     STATE_STREAMING,
@@ -51,7 +54,7 @@ struct record_summary {
     double latency_p50_us, latency_p90_us, latency_p99_us, latency_max_us;
 };
 
-void record_init(struct record *record, const char *reason);
+void record_init(struct record *record);
 
 /* Returns whether anything changed. */
 bool record_set_state(struct record *record, enum state state, const char *reason);

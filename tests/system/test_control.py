@@ -273,3 +273,22 @@ def test_a_patch_comes_from_standard_input_that_cannot_be_opened_again(start):
         ours.shutdown(socket.SHUT_WR)
         subprocess.run(daemon.ctl_command("patch"), stdin=theirs, check=True)
     assert daemon.config()["log_level"] == "error"
+
+
+@pytest.mark.parametrize("noun", ["camera", "pipeline"])
+def test_a_fault_that_is_cured_between_frames_ends_with_an_event(start, tmp_path, noun):
+    beyond = {"x": 20, "width": 4, "height": 4, "units": "px"}
+    path, value = {
+        "camera": ("/cameras/cam/privacy", {"a": {"type": "rect"} | beyond}),
+        "pipeline": ("/pipelines/out/ops", [{"op": "crop"} | beyond]),
+    }[noun]
+    daemon = start(simple_config({"file": "late.y4m", "fps": 0.001}))
+    daemon.set(path, value)
+    (tmp_path / "part").write_bytes(b"YUV4MPEG2 W8 H8 Cmono\n" + 3 * (b"FRAME\n" + bytes(64)))
+    (tmp_path / "part").rename(tmp_path / "late.y4m")
+    wait_until(lambda: daemon.camera()["captured"] == 1)
+    assert getattr(daemon, noun)()["state"] == "failed"
+    daemon.call("subscribe", events=[noun])
+    daemon.call("config.remove", path=path)
+    assert getattr(daemon, noun)()["state"] == "waiting"
+    assert [event["params"]["state"] for event in daemon.control.events] == ["waiting"]

@@ -10,7 +10,7 @@ TEST(percentiles_have_their_rank)
     for (uint32_t most = 3; most < 1 << 24; most *= 5) {
         static struct record record;
         size_t count = random_between(&random, 1, RECENT_FRAMES);
-        record_init(&record, "");
+        record_init(&record);
         for (size_t index = 0; index < count; index++) {
             float latency_us = (float)random_between(&random, 0, most);
             record_frame(&record, (struct frame_times){1, 1, 1, latency_us}, 0,
