@@ -1,4 +1,4 @@
-/* Frame times for sources that have no clock of their own. */
+/* Frame times for sources that have no clock of their own. The source's thread alone. */
 #pragma once
 
 #include "capture/source.h"

@@ -25,9 +25,8 @@ struct pattern_camera {
 };
 
 static bool probe(const struct source_setup *setup, struct image_layout *layout,
-                  struct error *error)
+                  UNUSED struct error *error)
 {
-    (void)error;
     struct image_shape usual = {.format = format_find("yuyv"), .width = 1920, .height = 1080};
     *layout = image_layout_aligned(source_shape(setup->request, usual));
     return true;
@@ -56,9 +55,9 @@ static void close_pattern(struct source *source)
     pool_finish(&((struct pattern_camera *)source)->pool);
 }
 
-static enum source_result acquire(struct source *source, struct frame *frame, struct error *error)
+static enum source_result acquire(struct source *source, struct frame *frame,
+                                  UNUSED struct error *error)
 {
-    (void)error;
     struct pattern_camera *camera = (struct pattern_camera *)source;
     if (!pacer_take(&camera->pacer, source, frame))
         return SOURCE_NOT_YET;

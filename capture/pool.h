@@ -1,4 +1,4 @@
-/* A source's own frame buffers, from the engine's allocator. */
+/* A source's own frame buffers, from the engine's allocator. The source's thread alone. */
 #pragma once
 
 #include "capture/source.h"

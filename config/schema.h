@@ -1,3 +1,4 @@
+/* Parameter tables as JSON Schema, for `--schema`. Thread-safe. */
 #pragma once
 
 #include "config/json.h"

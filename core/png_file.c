@@ -19,10 +19,8 @@ static void on_error(png_structp png, png_const_charp message)
     png_longjmp(png, 1);
 }
 
-static void on_warning(png_structp png, png_const_charp message)
+static void on_warning(UNUSED png_structp png, UNUSED png_const_charp message)
 {
-    (void)png;
-    (void)message;
 }
 
 static bool choose_format(struct reading *reading)

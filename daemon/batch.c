@@ -33,14 +33,9 @@ static void on_frame(void *context, const struct published *frame)
     progress_step(&batch->progress);
 }
 
-static void on_state(void *context, const char *noun, const char *name, enum state state,
-                     const char *reason)
+static void on_state(UNUSED void *context, UNUSED const char *noun, UNUSED const char *name,
+                     UNUSED enum state state, UNUSED const char *reason)
 {
-    (void)context;
-    (void)noun;
-    (void)name;
-    (void)state;
-    (void)reason;
 }
 
 static struct settings *keep_file_cameras(const struct settings *settings, const char *folder,
@@ -112,7 +107,7 @@ static bool check_formats(const struct batch *batch, const struct camera_view *c
     bool good = true;
     for (size_t index = 0; good && index < camera->pipelines.count; index++) {
         const struct item *item = &camera->pipelines.at[index];
-        const struct format *format = lineup_output_format(item, &layout);
+        const struct format *format = pipeline_output_format(item, &layout);
         good = !format || output_check_format(output_of(batch, item->key), format, error);
     }
     return good;
@@ -120,7 +115,7 @@ static bool check_formats(const struct batch *batch, const struct camera_view *c
 
 static bool check_needs_no_client(const struct item *pipeline, struct error *error)
 {
-    struct items steps = ((const struct pipeline_settings *)pipeline->common)->mask;
+    struct items steps = pipeline_settings_of(pipeline)->mask;
     for (size_t index = 0; index < steps.count; index++) {
         const struct item *step = &steps.at[index];
         if (step->kind != &client_step.kind || !((const struct element *)step->common)->enabled)

@@ -1,3 +1,4 @@
+/* Running without sockets, from files into files. It blocks until every camera has ended. */
 #pragma once
 
 #include "daemon/output.h"

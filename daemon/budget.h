@@ -1,4 +1,4 @@
-/* The memory that a config needs, against what it may have. */
+/* The memory that a config needs, against what it may have. Any thread. */
 #pragma once
 
 #include "daemon/settings.h"

@@ -1,4 +1,5 @@
-/* The settings' copies of the pictures that privacy shapes, mask steps and ops name. */
+/* The settings' copies of the pictures that privacy shapes, mask steps and ops name. For the
+ * thread that applies changes, but for the release, which comes with the settings' end. */
 #pragma once
 
 #include "daemon/settings.h"

@@ -124,9 +124,8 @@ static void list_devices(uv_work_t *work)
     globfree(&links);
 }
 
-static void answer(uv_work_t *work, int status)
+static void answer(uv_work_t *work, UNUSED int status)
 {
-    (void)status;
     struct listing *listing = work->data;
     server_reply(listing->client, listing->result);
     free(listing);

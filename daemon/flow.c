@@ -42,8 +42,7 @@ enum source_result flow_take(struct flow *flow, struct error *error)
     if (result != SOURCE_FRAME)
         return result;
     held->dequeued_us = clock_us();
-    /* A batch goes by the file's time. Otherwise, a clock that is not the host's may stand still.
-     */
+    /* A source's own clock may stand still, so only a batch trusts it. */
     bool has_time = flow->is_batch || held->frame.clock == CLOCK_OF_HOST;
     int64_t time_us = has_time ? held->frame.timestamp_us : held->dequeued_us;
     flow->epoch_us = flow->has_epoch ? MIN(flow->epoch_us, time_us) : time_us;

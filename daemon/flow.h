@@ -65,5 +65,5 @@ void flow_abandon(struct flow *flow);
 /* Pauses the pipelines that are not in the next lineup. Returns whether any still has a job. */
 bool flow_retire(struct flow *flow, const struct lineup *next);
 
-/* None may. */
+/* None of the pipelines that it replaces may have a job left. */
 void flow_set_lineup(struct flow *flow, struct lineup *lineup);

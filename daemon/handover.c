@@ -55,8 +55,7 @@ static bool open_frames(const struct call *call, struct handover *handover, stru
         settings_find(service->settings->pipelines, "pipeline", call->arguments.pipeline, error);
     if (!item)
         return false;
-    struct camera *camera =
-        service_camera(service, ((const struct pipeline_settings *)item->common)->camera);
+    struct camera *camera = service_camera(service, pipeline_settings_of(item)->camera);
     const struct pipeline *pipeline = lineup_find(camera->flow.lineup, item->key);
     if (pipeline && pipeline->fault.code != 0)
         return fail(error, EAGAIN, "the pipeline has failed: %s", pipeline->fault.message);

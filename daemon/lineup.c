@@ -146,23 +146,6 @@ bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_
     return class->probe(&setup, layout, error) || fail_in_camera(camera, error);
 }
 
-const struct format *lineup_output_format(const struct item *pipeline,
-                                          const struct image_layout *layout)
-{
-    /* The mask has no bearing on the format, and drawing it can take long. */
-    struct pipeline_settings unmasked = *(const struct pipeline_settings *)pipeline->common;
-    unmasked.mask = (struct items){0};
-    struct item item = {.key = pipeline->key, .common = &unmasked};
-    struct error ignored;
-    struct pipeline *built =
-        pipeline_create(&(struct pipeline_request){.item = &item, .layout = layout}, &ignored);
-    if (!built)
-        return NULL;
-    const struct format *format = built->output.shape.format;
-    pipeline_destroy(built);
-    return format;
-}
-
 struct footprint lineup_footprint(const struct camera_view *camera,
                                   const struct image_layout *layout)
 {

@@ -46,10 +46,6 @@ struct pipeline *lineup_find(const struct lineup *lineup, const char *name);
 bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_layout *layout,
                   struct error *error);
 
-/* What a pipeline would make of the layout; NULL if its ops are refused. */
-const struct format *lineup_output_format(const struct item *pipeline,
-                                          const struct image_layout *layout);
-
 /* The host memory that the camera's buffers and its pipelines would take; 0 if that is unknown. */
 struct footprint {
     size_t buffers;

@@ -63,6 +63,16 @@ static int print_schema(void)
     return printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static bool check_options(struct options *options, const char *format, struct error *error)
+{
+    if (options->batch != (options->target.folder != NULL))
+        return fail(error, EINVAL, "--batch and --output DIR go together");
+    if (format && !options->batch)
+        return fail(error, EINVAL, "--output-format is for --batch");
+    options->target.format = output_format_find(format ? format : "raw", error);
+    return options->target.format != NULL;
+}
+
 static int read_options(int argc, char **argv, struct options *options)
 {
     static const struct option table[] = {
@@ -120,14 +130,9 @@ static int read_options(int argc, char **argv, struct options *options)
         }
     }
     struct error error;
-    options->target.format = output_format_find(format ? format : "raw", &error);
     if (optind < argc)
         log_line(LEVEL_ERROR, "unexpected %s; a config follows --config", argv[optind]);
-    else if (options->batch != (options->target.folder != NULL))
-        log_line(LEVEL_ERROR, "--batch and --output DIR go together");
-    else if (format && !options->batch)
-        log_line(LEVEL_ERROR, "--output-format is for --batch");
-    else if (!options->target.format)
+    else if (!check_options(options, format, &error))
         log_line(LEVEL_ERROR, "%s", error.message);
     else
         return GO_ON;

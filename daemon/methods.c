@@ -30,9 +30,8 @@ struct method {
     bool is_for_all; /* limited sockets too; it must heed the call's rights */
 };
 
-static bool get_config(const struct call *call, struct error *error)
+static bool get_config(const struct call *call, UNUSED struct error *error)
 {
-    (void)error;
     struct service *service = &call->control->service;
     cJSON *result = cJSON_CreateObject();
     pthread_mutex_lock(&service->view_lock);

@@ -23,9 +23,8 @@ static bool begin_y4m(const struct output *output, double fps)
     return y4m_write_header(output->files[FILE_FRAMES], &output->shape, fps);
 }
 
-static bool begin_npy(const struct output *output, double fps)
+static bool begin_npy(const struct output *output, UNUSED double fps)
 {
-    (void)fps;
     return npy_write_header(output->files[FILE_FRAMES], &output->shape, output->frames);
 }
 

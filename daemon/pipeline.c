@@ -63,14 +63,13 @@ static bool build_mask(struct pipeline *pipeline, const struct pipeline_request 
                        struct error *error)
 {
     struct chain_request chain = {
-        .steps = ((const struct pipeline_settings *)request->item->common)->mask,
+        .steps = pipeline_settings_of(request->item)->mask,
         .shape = &request->layout->shape,
         .board = request->board,
     };
     if (sees_same_picture(request)) {
         chain.previous = request->previous->mask;
-        chain.previous_steps =
-            ((const struct pipeline_settings *)request->previous_item->common)->mask;
+        chain.previous_steps = pipeline_settings_of(request->previous_item)->mask;
     }
     pipeline->mask = mask_chain_create(&chain, error);
     return pipeline->mask || fail_within(error, "mask");
@@ -167,8 +166,7 @@ static bool build(struct pipeline *pipeline, const struct pipeline_request *requ
                   struct error *error)
 {
     if (!request->layout->shape.format)
-        return mask_check_shapes(((const struct pipeline_settings *)request->item->common)->mask,
-                                 error) ||
+        return mask_check_shapes(pipeline_settings_of(request->item)->mask, error) ||
                fail_within(error, "mask");
     pipeline->input = *request->layout;
     pipeline->cover = request->cover;
@@ -190,7 +188,7 @@ struct pipeline *pipeline_create(const struct pipeline_request *request, struct 
     if (!pipeline)
         return NULL;
     text_copy(pipeline->name, sizeof pipeline->name, request->item->key);
-    pipeline->most_fps = ((const struct pipeline_settings *)request->item->common)->fps;
+    pipeline->most_fps = pipeline_settings_of(request->item)->fps;
     pipeline->gpu = request->gpu;
     pipeline->streams = request->streams;
     pipeline->track =
@@ -221,4 +219,15 @@ size_t pipeline_bytes(const struct item *item, const struct image_layout *layout
     }
     plan_finish(&plan);
     return bytes;
+}
+
+const struct format *pipeline_output_format(const struct item *item,
+                                            const struct image_layout *layout)
+{
+    struct plan plan;
+    struct error ignored;
+    const struct format *format =
+        make_plan(&plan, item, layout, NULL, &ignored) ? plan.output.shape.format : NULL;
+    plan_finish(&plan);
+    return format;
 }

@@ -66,6 +66,10 @@ bool pipeline_is_unchanged(const struct pipeline_request *request);
 /* The host memory that it would take; 0 if it could not be built. */
 size_t pipeline_bytes(const struct item *item, const struct image_layout *layout);
 
+/* What it would make of the layout; NULL if its ops are refused. */
+const struct format *pipeline_output_format(const struct item *item,
+                                            const struct image_layout *layout);
+
 static inline struct track *pipeline_track(const struct pipeline *pipeline)
 {
     return shared_object(pipeline->track);

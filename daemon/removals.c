@@ -28,7 +28,7 @@ static bool check_unused(const struct settings *settings, bool is_camera, const 
               name);
     for (size_t index = 0; is_camera && index < settings->pipelines.count; index++) {
         const struct item *pipeline = &settings->pipelines.at[index];
-        if (strcmp(((const struct pipeline_settings *)pipeline->common)->camera, name) == 0)
+        if (strcmp(pipeline_settings_of(pipeline)->camera, name) == 0)
             add_user(&users, "pipeline", pipeline->key);
     }
     for (size_t index = 0; index < settings->sockets.count; index++) {

@@ -1,4 +1,5 @@
-/* Privacy shapes that were set over the socket must not be lost when the file renames a camera. */
+/* Privacy shapes that were set over the socket must not be lost when the file renames a camera.
+ * Any thread. */
 #pragma once
 
 #include "config/json.h"

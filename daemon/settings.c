@@ -123,7 +123,7 @@ const struct item *settings_find(struct items map, const char *noun, const char 
 static struct items *group_of(struct settings *settings, const struct item *pipeline,
                               struct error *error)
 {
-    const char *name = ((const struct pipeline_settings *)pipeline->common)->camera;
+    const char *name = pipeline_settings_of(pipeline)->camera;
     const struct item *camera = settings_find(settings->cameras, "camera", name, error);
     if (camera)
         return &settings->pipelines_by_camera[camera - settings->cameras.at];

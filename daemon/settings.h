@@ -54,6 +54,11 @@ struct camera_view {
 extern const struct param settings_params[];
 extern const struct family pipeline_family;
 
+static inline const struct pipeline_settings *pipeline_settings_of(const struct item *pipeline)
+{
+    return pipeline->common;
+}
+
 /* Takes the document, even on failure. Relative paths start at `folder`. */
 struct settings *settings_create(cJSON *document, const char *folder, struct error *error);
 

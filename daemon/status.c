@@ -154,9 +154,8 @@ static void describe_overrides(cJSON *list, struct control *control)
         cJSON_AddItemReferenceToArray(list, json_get(difference, "path"));
 }
 
-bool method_status(const struct call *call, struct error *error)
+bool method_status(const struct call *call, UNUSED struct error *error)
 {
-    (void)error;
     struct service *service = &call->control->service;
     cJSON *status = cJSON_CreateObject();
     cJSON_AddStringToObject(status, "version", FRISKET_VERSION);

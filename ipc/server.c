@@ -258,9 +258,8 @@ static void on_allocate(uv_handle_t *handle, UNUSED size_t suggested, uv_buf_t *
     *buffer = uv_buf_init(room.iov_base, (unsigned)room.iov_len);
 }
 
-static void on_read(uv_stream_t *stream, ssize_t length, const uv_buf_t *buffer)
+static void on_read(uv_stream_t *stream, ssize_t length, UNUSED const uv_buf_t *buffer)
 {
-    (void)buffer;
     struct connection *connection = stream->data;
     if (length < 0)
         connection->input_ended = true;

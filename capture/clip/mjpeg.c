@@ -81,9 +81,8 @@ static bool describe(struct clip *clip, const struct clip_request *request, stru
     return true;
 }
 
-static enum stream_result read_frame(struct clip *clip, uint8_t *pixels, struct error *error)
+static enum stream_result read_frame(struct clip *clip, uint8_t *pixels, UNUSED struct error *error)
 {
-    (void)error;
     /* After a bad frame the search goes on within it, where the next may have begun. */
     for (; find_start(clip); skip(clip, 1)) {
         size_t length = load_frame(clip);

@@ -23,7 +23,7 @@ struct desk {
 struct channel {
     struct channel *next;
     struct board *board;
-    unsigned steps;
+    unsigned users; /* its steps, and a writer while it connects */
     char name[NAME_SIZE];
     struct inbox inbox;
     struct desk desk;
@@ -137,14 +137,14 @@ static struct channel *find_channel(const struct board *board, const char *name,
     return NULL;
 }
 
-/* Adds a step to the channel, or else a user who must leave it as a step would. */
+/* As find_channel(), and the caller must leave what it finds. */
 static struct channel *enter_channel(struct board *board, const char *name, uint32_t width,
                                      uint32_t height)
 {
     pthread_mutex_lock(&board->lock);
     struct channel *channel = find_channel(board, name, width, height);
     if (channel)
-        channel->steps++;
+        channel->users++;
     pthread_mutex_unlock(&board->lock);
     return channel;
 }
@@ -208,7 +208,7 @@ struct channel *channel_join(struct board *board, const char *name, uint32_t wid
     if (!channel)
         return NULL;
     channel->board = board;
-    channel->steps = 1;
+    channel->users = 1;
     text_copy(channel->name, sizeof channel->name, name);
     inbox_init(&channel->inbox, board->epoll_fd, WRITER_BUFFERS);
     for (unsigned index = 0; index < POSTED_MASKS; index++) {
@@ -228,7 +228,7 @@ void channel_leave(struct channel *channel)
 {
     struct board *board = channel->board;
     pthread_mutex_lock(&board->lock);
-    bool is_last = --channel->steps == 0;
+    bool is_last = --channel->users == 0;
     if (is_last) {
         struct channel **link = &board->channels;
         while (*link != channel)

@@ -62,9 +62,8 @@ PORTABLE void linger_row(const struct linger *linger, uint64_t *restrict row,
     }
 }
 
-VECTORISED static void run(void *state, const struct mask_input *input, struct bitmask *mask)
+VECTORISED static void run(void *state, UNUSED const struct mask_input *input, struct bitmask *mask)
 {
-    (void)input;
     const struct linger *linger = state;
     size_t row_words = (size_t)(linger->digits + 1) * mask->stride;
     for (uint32_t y = 0; y < mask->height; y++)

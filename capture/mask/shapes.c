@@ -6,10 +6,8 @@
 
 static const struct param region_params[] = {REGION_PARAMS, {NULL}};
 
-static bool draw_all(const void *params, struct bitmask *mask, struct error *error)
+static bool draw_all(UNUSED const void *params, struct bitmask *mask, UNUSED struct error *error)
 {
-    (void)params;
-    (void)error;
     bitmask_fill(mask);
     return true;
 }
@@ -29,16 +27,14 @@ static void draw_region(const struct region *region, bool is_round, struct bitma
     }
 }
 
-static bool draw_rect(const void *params, struct bitmask *mask, struct error *error)
+static bool draw_rect(const void *params, struct bitmask *mask, UNUSED struct error *error)
 {
-    (void)error;
     draw_region(params, false, mask);
     return true;
 }
 
-static bool draw_ellipse(const void *params, struct bitmask *mask, struct error *error)
+static bool draw_ellipse(const void *params, struct bitmask *mask, UNUSED struct error *error)
 {
-    (void)error;
     draw_region(params, true, mask);
     return true;
 }

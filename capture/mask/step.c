@@ -1,9 +1,7 @@
 #include "capture/mask/step.h"
 
-static void invert(void *state, const struct mask_input *input, struct bitmask *mask)
+static void invert(UNUSED void *state, UNUSED const struct mask_input *input, struct bitmask *mask)
 {
-    (void)state;
-    (void)input;
     bitmask_invert(mask);
 }
 

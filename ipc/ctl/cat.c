@@ -15,9 +15,8 @@
 
 static volatile sig_atomic_t must_stop;
 
-static void ask_to_stop(int signal)
+static void ask_to_stop(UNUSED int signal)
 {
-    (void)signal;
     must_stop = true;
 }
 

@@ -31,17 +31,17 @@ struct broker {
     void *context;
 };
 
-static void on_connect(struct mosquitto *client UNUSED, void *own, int answer)
+static void on_connect(UNUSED struct mosquitto *client, void *own, int answer)
 {
     ((struct broker *)own)->answer = answer;
 }
 
-static void on_publish(struct mosquitto *client UNUSED, void *own, int id UNUSED)
+static void on_publish(UNUSED struct mosquitto *client, void *own, UNUSED int id)
 {
     ((struct broker *)own)->unsent--;
 }
 
-static void on_message(struct mosquitto *client UNUSED, void *own,
+static void on_message(UNUSED struct mosquitto *client, void *own,
                        const struct mosquitto_message *message)
 {
     struct broker *broker = own;
@@ -50,7 +50,7 @@ static void on_message(struct mosquitto *client UNUSED, void *own,
         broker->recall(broker->context, message->topic + length);
 }
 
-static void on_log(struct mosquitto *client UNUSED, void *own, int level, const char *text)
+static void on_log(UNUSED struct mosquitto *client, void *own, int level, const char *text)
 {
     struct broker *broker = own;
     if (level == MOSQ_LOG_ERR && !broker->complaint[0])
@@ -63,8 +63,8 @@ static void name_topic(const struct broker *broker, const char *topic, char full
 }
 
 /* Without this, OpenSSL would stop to ask for a key's passphrase. */
-static int give_no_passphrase(char *text UNUSED, int size UNUSED, int writes UNUSED,
-                              void *own UNUSED)
+static int give_no_passphrase(UNUSED char *text, UNUSED int size, UNUSED int writes,
+                              UNUSED void *own)
 {
     return 0;
 }

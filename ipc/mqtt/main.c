@@ -92,7 +92,7 @@ static bool read_relay(struct relay_settings *relay, const struct invocation *in
     return true;
 }
 
-static void on_signal(int number UNUSED)
+static void on_signal(UNUSED int number)
 {
     must_stop = true;
 }

@@ -93,7 +93,7 @@ static enum MHD_Result serve_post(const struct site *site, struct MHD_Connection
 
 /* Called for the headers, for each piece of the body, and then once more. */
 static enum MHD_Result on_request(void *site, struct MHD_Connection *connection, const char *path,
-                                  const char *method, const char *version UNUSED, const char *piece,
+                                  const char *method, UNUSED const char *version, const char *piece,
                                   size_t *piece_size, void **state)
 {
     struct request *request = *state;
@@ -114,8 +114,8 @@ static enum MHD_Result on_request(void *site, struct MHD_Connection *connection,
     return request->route->serve(site, connection, NULL);
 }
 
-static void on_finish(void *context UNUSED, struct MHD_Connection *connection UNUSED, void **state,
-                      enum MHD_RequestTerminationCode cause UNUSED)
+static void on_finish(UNUSED void *context, UNUSED struct MHD_Connection *connection, void **state,
+                      UNUSED enum MHD_RequestTerminationCode cause)
 {
     free(*state);
     *state = NULL;

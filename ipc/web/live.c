@@ -156,7 +156,7 @@ static bool make_message(struct stream *stream)
     return false;
 }
 
-static ssize_t on_read(void *own, uint64_t position UNUSED, char *piece, size_t room)
+static ssize_t on_read(void *own, UNUSED uint64_t position, char *piece, size_t room)
 {
     struct stream *stream = own;
     if (stream->sent == stream->message.size) {

@@ -183,7 +183,7 @@ static void write_metrics(FILE *output, const cJSON *status)
 }
 
 enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *connection,
-                              const cJSON *body UNUSED)
+                              UNUSED const cJSON *body)
 {
     char *text = NULL;
     size_t size = 0;
