@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cjson/cJSON.h>
+#include <stdio.h>
 
 #include "core/base.h"
 #include "core/error.h"
@@ -11,6 +12,7 @@
 
 /* The caller deletes the result. An error names the line and column, or has the path. */
 cJSON *json_parse(const char *text, size_t length, struct error *error);
+cJSON *json_read(FILE *file, struct error *error);
 cJSON *json_read_file(const char *path, struct error *error);
 
 /* "a string", "a list" and so on, for messages. */
@@ -22,7 +24,11 @@ bool json_is_collection(const cJSON *value);
 /* Exact over the whole range, which cJSON's doubles are not. */
 void json_add_u64(cJSON *object, const char *key, uint64_t value);
 
-/* A string; or null if the text is NULL or empty. */
+/* A string, as text_repair() leaves it; or null if the text is NULL or empty. */
 void json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Returns the new, empty element. */
+cJSON *json_append_object(cJSON *list);
+void json_append_string(cJSON *list, const char *text);
 
 #define json_get(object, key) cJSON_GetObjectItemCaseSensitive(object, key)

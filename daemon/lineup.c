@@ -118,12 +118,17 @@ void lineup_date(const struct lineup *lineup, uint64_t generation, bool dates_al
             lineup_pipeline(lineup, index)->generation = generation;
 }
 
+static int compare_with_name(const void *name, const void *pipeline)
+{
+    return strcmp(name,
+                  ((const struct pipeline *)(*(struct shared *const *)pipeline)->object)->name);
+}
+
 struct pipeline *lineup_find(const struct lineup *lineup, const char *name)
 {
-    for (size_t index = 0; index < lineup->count; index++)
-        if (strcmp(lineup_pipeline(lineup, index)->name, name) == 0)
-            return lineup_pipeline(lineup, index);
-    return NULL;
+    struct shared *const *found =
+        bsearch(name, lineup->pipelines, lineup->count, sizeof(struct shared *), compare_with_name);
+    return found ? shared_object(*found) : NULL;
 }
 
 bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_layout *layout,
@@ -139,23 +144,6 @@ bool lineup_probe(const struct camera_view *camera, bool is_batch, struct image_
         return fail_in_camera(camera, error);
     }
     return class->probe(&setup, layout, error) || fail_in_camera(camera, error);
-}
-
-const struct format *lineup_output_format(const struct item *pipeline,
-                                          const struct image_layout *layout)
-{
-    /* The mask has no bearing on the format, and drawing it can take long. */
-    struct pipeline_settings unmasked = *(const struct pipeline_settings *)pipeline->common;
-    unmasked.mask = (struct items){0};
-    struct item item = {.key = pipeline->key, .common = &unmasked};
-    struct error ignored;
-    struct pipeline *built =
-        pipeline_create(&(struct pipeline_request){.item = &item, .layout = layout}, &ignored);
-    if (!built)
-        return NULL;
-    const struct format *format = built->output.shape.format;
-    pipeline_destroy(built);
-    return format;
 }
 
 struct footprint lineup_footprint(const struct camera_view *camera,

@@ -30,9 +30,8 @@ struct method {
     bool is_for_all; /* limited sockets too; it must heed the call's rights */
 };
 
-static bool get_config(const struct call *call, struct error *error)
+static bool get_config(const struct call *call, UNUSED struct error *error)
 {
-    (void)error;
     struct service *service = &call->control->service;
     cJSON *result = cJSON_CreateObject();
     pthread_mutex_lock(&service->view_lock);
@@ -63,7 +62,7 @@ static bool read_events(const cJSON *list, unsigned *subscriptions, struct error
     *subscriptions = 0;
     for (const cJSON *name = list->child; name; name = name->next) {
         int kind = 0;
-        if (!word_list_pick(&names, name, "event", &kind, error))
+        if (!words_pick(words_of(&names), name, "event", &kind, error))
             return false;
         *subscriptions |= 1u << kind;
     }
@@ -82,7 +81,7 @@ static bool subscribe(const struct call *call, struct error *error)
     cJSON *events = cJSON_AddArrayToObject(result, "events");
     for (size_t kind = 0; kind < EVENT_KINDS; kind++)
         if (subscriptions >> kind & 1)
-            cJSON_AddItemToArray(events, cJSON_CreateString(event_names[kind]));
+            json_append_string(events, event_names[kind]);
     server_reply(call->client, result);
     return true;
 }
@@ -141,7 +140,7 @@ static const struct method *find_method(const char *name, bool is_limited, struc
             return &methods[index];
         word_list_add(&names, methods[index].name);
     }
-    fail_unknown(error, "method", name, &names);
+    fail_unknown(error, "method", name, words_of(&names));
     if (is_limited)
         error_append(error, " (this is a limited socket)");
     error->code = ENOSYS;

@@ -3,9 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "config/validate.h"
+#include "config/words.h"
 #include "core/npy.h"
 #include "core/png_file.h"
+#include "core/y4m.h"
 
 struct output_format {
     const char *name;                           /* and the files' suffix */
@@ -22,9 +23,8 @@ static bool begin_y4m(const struct output *output, double fps)
     return y4m_write_header(output->files[FILE_FRAMES], &output->shape, fps);
 }
 
-static bool begin_npy(const struct output *output, double fps)
+static bool begin_npy(const struct output *output, UNUSED double fps)
 {
-    (void)fps;
     return npy_write_header(output->files[FILE_FRAMES], &output->shape, output->frames);
 }
 
@@ -48,7 +48,7 @@ const struct output_format *output_format_find(const char *name, struct error *e
             return &output_formats[index];
         word_list_add(&names, output_formats[index].name);
     }
-    fail_unknown(error, "--output-format", name, &names);
+    fail_unknown(error, "--output-format", name, words_of(&names));
     return NULL;
 }
 

@@ -112,10 +112,10 @@ const struct item *settings_find(struct items map, const char *noun, const char 
     const struct item *item = items_find(map, name);
     if (item)
         return item;
-    struct word_list names = {.count = 0};
+    const char *names[MAX(MAX_CAMERAS, MAX_PIPELINES)];
     for (size_t index = 0; index < map.count; index++)
-        word_list_add(&names, map.at[index].key);
-    fail_unknown(error, noun, name, &names);
+        names[index] = map.at[index].key;
+    fail_unknown(error, noun, name, (struct texts){names, map.count});
     error->code = ENOENT;
     return NULL;
 }
@@ -123,7 +123,7 @@ const struct item *settings_find(struct items map, const char *noun, const char 
 static struct items *group_of(struct settings *settings, const struct item *pipeline,
                               struct error *error)
 {
-    const char *name = ((const struct pipeline_settings *)pipeline->common)->camera;
+    const char *name = pipeline_settings_of(pipeline)->camera;
     const struct item *camera = settings_find(settings->cameras, "camera", name, error);
     if (camera)
         return &settings->pipelines_by_camera[camera - settings->cameras.at];

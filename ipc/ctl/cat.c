@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "core/clock.h"
-#include "core/stream.h"
 #include "core/wait.h"
+#include "core/y4m.h"
 #include "ipc/ctl/tap.h"
 
 /* A smaller frame is quicker to copy into a pipe than to find new pages for. */
@@ -15,9 +15,8 @@
 
 static volatile sig_atomic_t must_stop;
 
-static void ask_to_stop(int signal)
+static void ask_to_stop(UNUSED int signal)
 {
-    (void)signal;
     must_stop = true;
 }
 

@@ -27,7 +27,8 @@ struct series {
 };
 
 typedef void write_function(const struct series *series, const cJSON *field);
-static write_function write_number, write_members, write_state, write_count, write_greatest;
+static write_function write_number, write_product, write_members, write_state, write_count,
+    write_greatest;
 
 /* One whose name ends in _total is a counter. */
 struct metric {
@@ -35,7 +36,7 @@ struct metric {
     const char *name;
     const char *field;
     write_function *write;
-    const char *key; /* the label of a member or a state; for write_greatest, the member */
+    const char *key; /* a label; or the member that write_product or write_greatest reads */
     double scale;
     const char *help;
 };
@@ -49,7 +50,7 @@ static const struct metric metrics[] = {
      "The time since its last frame."},
     {BOTH, "dropped_frames_total", "dropped", write_members, "cause", 1, "Frames that were lost."},
     {CAMERA, "frames_total", "captured", write_number, NULL, 1, "Frames taken from the source."},
-    {CAMERA, "copied_bytes_total", "copied_bytes", write_number, NULL, 1,
+    {CAMERA, "copied_bytes_total", "copied_bytes", write_product, "captured", 1,
      "Bytes that the capture path had to copy."},
     {PIPELINE, "frames_total", "published", write_number, NULL, 1, "Frames published."},
     {PIPELINE, "stand_in_masks_total", "stand_in_masks", write_number, NULL, 1,
@@ -96,6 +97,11 @@ static void write_number(const struct series *series, const cJSON *field)
 {
     if (cJSON_IsNumber(field))
         write_sample(series, NULL, field->valuedouble);
+}
+
+static void write_product(const struct series *series, const cJSON *field)
+{
+    write_sample(series, NULL, field->valuedouble * number_at(series->entry, series->metric->key));
 }
 
 static void write_members(const struct series *series, const cJSON *field)
@@ -177,7 +183,7 @@ static void write_metrics(FILE *output, const cJSON *status)
 }
 
 enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *connection,
-                              const cJSON *body UNUSED)
+                              UNUSED const cJSON *body)
 {
     char *text = NULL;
     size_t size = 0;
@@ -186,7 +192,7 @@ enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *co
         return MHD_NO;
     struct frisket *daemon = NULL;
     cJSON *status =
-        frisket_connect(site->socket, &daemon) == FRISKET_OK ? bridge_ask(daemon, "status") : NULL;
+        frisket_connect(site->socket, &daemon) == FRISKET_OK ? ask_daemon(daemon, "status") : NULL;
     frisket_close(daemon);
     write_metrics(output, status);
     cJSON_Delete(status);
@@ -194,6 +200,6 @@ enum MHD_Result serve_metrics(const struct site *site, struct MHD_Connection *co
         free(text);
         return MHD_NO;
     }
-    return reply_with(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
-                      MHD_create_response_from_buffer(size, text, MHD_RESPMEM_MUST_FREE));
+    return reply_with_text(connection, MHD_HTTP_OK, "text/plain; version=0.0.4; charset=utf-8",
+                           text);
 }

@@ -3,6 +3,7 @@
 import json
 import socket
 import stat
+import subprocess
 
 import numpy as np
 import pytest
@@ -261,3 +262,33 @@ def test_a_still_is_shown_again_after_a_change(start, tmp_path):
     assert reader.read().coverage == 0.5
     daemon.set("/log_level", "debug")
     assert daemon.call("frames.open", pipeline="out")["generation"] == generation
+
+
+def test_a_patch_comes_from_standard_input_that_cannot_be_opened_again(start):
+    """As a socket cannot, nor under sudo another user's pipe."""
+    daemon = start(simple_config())
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        ours.sendall(b'{"log_level": "error"}')
+        ours.shutdown(socket.SHUT_WR)
+        subprocess.run(daemon.ctl_command("patch"), stdin=theirs, check=True)
+    assert daemon.config()["log_level"] == "error"
+
+
+@pytest.mark.parametrize("noun", ["camera", "pipeline"])
+def test_a_fault_that_is_cured_between_frames_ends_with_an_event(start, tmp_path, noun):
+    beyond = {"x": 20, "width": 4, "height": 4, "units": "px"}
+    path, value = {
+        "camera": ("/cameras/cam/privacy", {"a": {"type": "rect"} | beyond}),
+        "pipeline": ("/pipelines/out/ops", [{"op": "crop"} | beyond]),
+    }[noun]
+    daemon = start(simple_config({"file": "late.y4m", "fps": 0.001}))
+    daemon.set(path, value)
+    (tmp_path / "part").write_bytes(b"YUV4MPEG2 W8 H8 Cmono\n" + 3 * (b"FRAME\n" + bytes(64)))
+    (tmp_path / "part").rename(tmp_path / "late.y4m")
+    wait_until(lambda: daemon.camera()["captured"] == 1)
+    assert getattr(daemon, noun)()["state"] == "failed"
+    daemon.call("subscribe", events=[noun])
+    daemon.call("config.remove", path=path)
+    assert getattr(daemon, noun)()["state"] == "waiting"
+    assert [event["params"]["state"] for event in daemon.control.events] == ["waiting"]
