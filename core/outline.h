@@ -14,9 +14,21 @@ struct outline {
     uint64_t rows[OUTLINE_ROWS]; /* a bit a column */
 };
 
+/* A mask, with an outline that has all of its bits and may have more. Whoever draws keeps it so. */
+struct traced_mask {
+    struct bitmask mask;
+    struct outline *outline;
+};
+
 PORTABLE uint64_t outline_row(const struct outline *outline, uint32_t y)
 {
     return outline->rows[y >> outline->shift];
+}
+
+/* The columns of pixels [left, right), which are not none. */
+static inline uint64_t outline_columns(uint32_t left, uint32_t right)
+{
+    return bits_between(left / OUTLINE_COLUMN_PIXELS, (right - 1) / OUTLINE_COLUMN_PIXELS);
 }
 
 void outline_trace(struct outline *outline, const struct bitmask *mask);
@@ -45,6 +57,13 @@ void outline_widen(struct bitmask *mask, const struct outline *outline, unsigned
 uint64_t outline_gather(const struct bitmask *mask, const struct outline *outline, uint32_t top,
                         uint32_t bottom, uint64_t *any);
 
-/* bitmask_combine(), for a caller who knows that it changes nothing outside `within`. */
-void outline_combine(struct bitmask *mask, const struct bitmask *other, enum combine combine,
-                     const struct outline *within);
+/* Adds these columns of rows [top, bottom). */
+void outline_add(struct outline *outline, uint32_t top, uint32_t bottom, uint64_t columns);
+
+/* Copies these columns of row `top` down to the rows before `bottom`, and adds them all. */
+void outline_repeat_row(struct traced_mask target, uint32_t top, uint32_t bottom, uint64_t columns);
+
+/* bitmask_combine(). `set` is the other's outline, and `unset`, if not NULL, that of its inverse.
+ */
+void outline_combine(struct traced_mask target, const struct bitmask *other, enum combine combine,
+                     const struct outline *set, const struct outline *unset);

@@ -69,8 +69,8 @@ static void launch(struct flow *flow, const struct pipeline *pipeline, struct fl
     }
     struct runner *runner = shared_object(pipeline->runner);
     struct traced_mask canvas = runner_canvas(runner, &flight->job);
-    if (canvas.mask.words && !mask_chain_run(pipeline->mask, input, &canvas.mask, canvas.outline))
-        outline_trace(canvas.outline, &canvas.mask);
+    if (canvas.mask.words)
+        mask_chain_run(pipeline->mask, input, canvas);
     flight->masked_ns = clock_ns();
     struct error error;
     if (!runner_submit(runner, &flight->job, &flight->coverage, &error))

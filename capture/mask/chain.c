@@ -24,10 +24,11 @@ struct mask_chain {
     struct link links[MAX_STEPS];
     size_t count;
     size_t first_varying;
-    struct bitmask base;         /* what the links before that one give */
-    struct outline base_outline; /* if no link varies */
+    struct bitmask base; /* what the links before that one give */
+    struct outline base_outline;
     bool base_is_empty;
     struct bitmask scratch;
+    struct outline scratch_outline;
     uint64_t version;
 };
 
@@ -179,17 +180,17 @@ static bool add_links(struct mask_chain *chain, const struct chain_request *requ
 }
 
 static void run_link(struct mask_chain *chain, const struct link *link,
-                     const struct mask_input *input, struct bitmask *mask)
+                     const struct mask_input *input, struct traced_mask canvas)
 {
     const struct step *step = link->step;
     if (step->class->draw) {
-        outline_combine(mask, &step->drawn, link->combine,
-                        link->combine == COMBINE_AND ? &step->unset : &step->set);
+        outline_combine(canvas, &step->drawn, link->combine, &step->set, &step->unset);
     } else if (step->class->kind.traits & STEP_DRAWS) {
-        step->class->run(step->state, input, &chain->scratch);
-        bitmask_combine(mask, &chain->scratch, link->combine);
+        step->class->run(step->state, input,
+                         (struct traced_mask){chain->scratch, &chain->scratch_outline});
+        outline_combine(canvas, &chain->scratch, link->combine, &chain->scratch_outline, NULL);
     } else {
-        step->class->run(step->state, input, mask);
+        step->class->run(step->state, input, canvas);
     }
 }
 
@@ -202,17 +203,21 @@ static bool draw_base(struct mask_chain *chain, const struct chain_request *requ
         return false;
     if (request->steps.count == 0)
         bitmask_fill(&chain->base);
+    outline_fill(&chain->base_outline, shape->width, shape->height);
     for (; chain->first_varying < chain->count; chain->first_varying++) {
         const struct link *link = &chain->links[chain->first_varying];
-        if (link->step->class->kind.traits & STEP_VARIES) {
-            chain->base_is_empty = bitmask_count(&chain->base) == 0;
-            return bitmask_init(&chain->scratch, shape->width, shape->height, error);
-        }
-        run_link(chain, link, NULL, &chain->base);
+        if (link->step->class->kind.traits & STEP_VARIES)
+            break;
+        run_link(chain, link, NULL, (struct traced_mask){chain->base, &chain->base_outline});
     }
     outline_trace(&chain->base_outline, &chain->base);
-    chain->version = ++last_version;
-    return true;
+    if (chain->first_varying == chain->count) {
+        chain->version = ++last_version;
+        return true;
+    }
+    chain->base_is_empty = bitmask_count(&chain->base) == 0;
+    outline_fill(&chain->scratch_outline, shape->width, shape->height);
+    return bitmask_init(&chain->scratch, shape->width, shape->height, error);
 }
 
 struct mask_chain *mask_chain_create(const struct chain_request *request, struct error *error)
@@ -255,31 +260,21 @@ void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
     }
 }
 
-bool mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
-                    struct outline *outline)
+void mask_chain_run(struct mask_chain *chain, const struct mask_input *input,
+                    struct traced_mask canvas)
 {
     const struct link *link = &chain->links[chain->first_varying];
     const struct link *end = &chain->links[chain->count];
-    if (link == end) {
-        outline_copy(mask, outline, &chain->base, &chain->base_outline);
-        return true;
-    }
-    const struct step *first = link->step;
-    bool starts_afresh = chain->base_is_empty && first->class->kind.traits & STEP_DRAWS &&
-                         link->combine == COMBINE_OR;
-    if (starts_afresh && link + 1 == end && first->class->replace) {
-        first->class->replace(first->state, input, mask, outline);
-        return true;
-    }
+    bool starts_afresh = link < end && chain->base_is_empty &&
+                         link->step->class->kind.traits & STEP_DRAWS && link->combine == COMBINE_OR;
     if (starts_afresh) {
-        first->class->run(first->state, input, mask);
+        link->step->class->run(link->step->state, input, canvas);
         link++;
     } else {
-        bitmask_copy(mask, &chain->base);
+        outline_copy(&canvas.mask, canvas.outline, &chain->base, &chain->base_outline);
     }
     for (; link < end; link++)
-        run_link(chain, link, input, mask);
-    return false;
+        run_link(chain, link, input, canvas);
 }
 
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape)

@@ -29,9 +29,9 @@ uint64_t mask_chain_version(const struct mask_chain *chain);
 void mask_chain_check(struct mask_chain *chain, const struct mask_input *input,
                       struct mask_readiness *readiness);
 
-/* Replaces a mask, whose outline is given. Returns true if it brought that up to date too. */
-bool mask_chain_run(struct mask_chain *chain, const struct mask_input *input, struct bitmask *mask,
-                    struct outline *outline);
+/* Replaces the mask. */
+void mask_chain_run(struct mask_chain *chain, const struct mask_input *input,
+                    struct traced_mask canvas);
 
 /* About how much memory a chain of these steps takes. */
 size_t mask_chain_bytes(struct items steps, const struct image_shape *shape);

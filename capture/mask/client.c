@@ -113,10 +113,11 @@ static enum mask_supply check(void *state, const struct mask_input *input,
     return client->params.missing == MISSING_DROP ? MASK_MISSING : MASK_STAND_IN;
 }
 
-static void replace(void *state, const struct mask_input *input, struct bitmask *mask,
-                    struct outline *outline)
+static void run(void *state, const struct mask_input *input, struct traced_mask canvas)
 {
     struct client *client = state;
+    struct bitmask *mask = &canvas.mask;
+    struct outline *outline = canvas.outline;
     const struct posted_mask *posted = find_posted(client, input);
     if (frame_has_mask(client, input)) {
         struct bitmask carried =
@@ -126,17 +127,12 @@ static void replace(void *state, const struct mask_input *input, struct bitmask 
             channel_post(client->channel, mask, input->sequence);
     } else if (posted) {
         outline_copy(mask, outline, &posted->mask, &posted->outline);
-    } else {
+    } else if (client->params.missing == MISSING_ALL) {
+        bitmask_fill(mask);
         outline_fill(outline, mask->width, mask->height);
-        (client->params.missing == MISSING_ALL ? bitmask_fill : bitmask_clear)(mask);
+    } else {
+        outline_clear(mask, outline);
     }
-}
-
-static void run(void *state, const struct mask_input *input, struct bitmask *mask)
-{
-    struct outline unknown;
-    outline_fill(&unknown, mask->width, mask->height);
-    replace(state, input, mask, &unknown);
 }
 
 const struct step_class client_step = {
@@ -146,6 +142,5 @@ const struct step_class client_step = {
     .destroy = destroy,
     .check = check,
     .run = run,
-    .replace = replace,
     .masks = POSTED_MASKS,
 };

@@ -5,8 +5,10 @@
 
 #include "capture/mask/step.h"
 
-#define STRIP_WORDS 4 /* every stride is a multiple of this */
-#define STRIP_PIXELS (64 * STRIP_WORDS)
+/* A strip is one of an outline's columns. */
+#define STRIP_PIXELS OUTLINE_COLUMN_PIXELS
+#define STRIP_WORDS (STRIP_PIXELS / 64)
+
 #define LEAST_BAND_ROWS 16
 
 typedef uint64_t strip __attribute__((vector_size(8 * STRIP_WORDS), aligned(8), may_alias));
@@ -28,6 +30,7 @@ struct grow {
  */
 struct pass {
     struct bitmask mask;
+    struct outline *outline;
     uint32_t reach;
     uint64_t flip;         /* all ones to shrink */
     const strip *in_width; /* the last strip's pixels */
@@ -68,18 +71,24 @@ PORTABLE strip *strip_at(struct bitmask mask, uint32_t y, size_t word)
 /* The strips that have a set pixel within reach of these rows. */
 PORTABLE uint64_t find_strips(struct pass pass, uint32_t top, uint32_t bottom)
 {
-    const uint32_t end = MIN(bottom + pass.reach, pass.mask.height);
+    uint64_t gathered[IMAGE_MAX_SIDE / 64];
+    uint64_t columns = outline_gather(&pass.mask, pass.outline, top - MIN(top, pass.reach),
+                                      MIN(bottom + pass.reach, pass.mask.height), gathered);
     uint64_t strips = 0;
-    for (uint32_t word = 0; word < pass.mask.stride; word += STRIP_WORDS) {
-        strip any = {0};
-        for (uint32_t y = top - MIN(top, pass.reach); y < end; y++)
-            any |= *strip_at(pass.mask, y, word);
-        if (!(any[0] | any[1] | any[2] | any[3]))
+    for (; columns; columns &= columns - 1) {
+        const uint32_t first = (uint32_t)__builtin_ctzll(columns) * STRIP_PIXELS;
+        uint32_t left = first;
+        uint32_t right = first + STRIP_PIXELS;
+        while (left < right && !gathered[left / 64])
+            left += 64;
+        if (left == right)
             continue;
-        uint32_t left = 64 * word + (any[0] ? (uint32_t)__builtin_ctzll(any[0]) : 64);
-        uint32_t right = 64 * word + 255 - (any[3] ? (uint32_t)__builtin_clzll(any[3]) : 64);
-        strips |= bits_between((left - MIN(left, pass.reach)) / STRIP_PIXELS,
-                               MIN(right + pass.reach, pass.mask.width - 1) / STRIP_PIXELS);
+        while (!gathered[right / 64 - 1])
+            right -= 64;
+        left += (uint32_t)__builtin_ctzll(gathered[left / 64]);
+        right -= (uint32_t)__builtin_clzll(gathered[right / 64 - 1]);
+        strips |=
+            outline_columns(left - MIN(left, pass.reach), MIN(right + pass.reach, pass.mask.width));
     }
     return strips;
 }
@@ -162,13 +171,16 @@ PORTABLE void grow_rows(struct pass pass, struct band band)
                 *strip_at(pass.mask, y, word + words - STRIP_WORDS) &= *pass.in_width;
         }
     }
+    if (!pass.flip)
+        outline_add(pass.outline, band.top, band.bottom, band.strips);
 }
 
-VECTORISED static void grow_mask(const struct grow *grow, struct bitmask *mask, uint64_t flip)
+VECTORISED static void grow_mask(const struct grow *grow, struct traced_mask canvas, uint64_t flip)
 {
+    const struct bitmask *mask = &canvas.mask;
     uint64_t in_width[STRIP_WORDS] = {0};
     bits_set(in_width, 0, (mask->width - 1) % STRIP_PIXELS + 1);
-    const struct pass pass = {*mask, grow->pixels, flip, (const strip *)in_width};
+    const struct pass pass = {*mask, canvas.outline, grow->pixels, flip, (const strip *)in_width};
     struct band waiting = {0};
     for (uint32_t top = 0; pass.reach > 0 && top < mask->height; top += grow->band_rows) {
         struct band band = {top, MIN(top + grow->band_rows, mask->height), .tall = grow->tall};
@@ -184,16 +196,16 @@ VECTORISED static void grow_mask(const struct grow *grow, struct bitmask *mask, 
     grow_rows(pass, waiting);
 }
 
-static void run_grow(void *state, const struct mask_input *input, struct bitmask *mask)
+static void run_grow(void *state, const struct mask_input *input, struct traced_mask canvas)
 {
     (void)input;
-    grow_mask(state, mask, 0);
+    grow_mask(state, canvas, 0);
 }
 
-static void run_shrink(void *state, const struct mask_input *input, struct bitmask *mask)
+static void run_shrink(void *state, const struct mask_input *input, struct traced_mask canvas)
 {
     (void)input;
-    grow_mask(state, mask, UINT64_MAX);
+    grow_mask(state, canvas, UINT64_MAX);
 }
 
 const struct step_class grow_step = {

@@ -62,12 +62,15 @@ PORTABLE void linger_row(const struct linger *linger, uint64_t *restrict row,
     }
 }
 
-VECTORISED static void run(void *state, UNUSED const struct mask_input *input, struct bitmask *mask)
+VECTORISED static void run(void *state, UNUSED const struct mask_input *input,
+                           struct traced_mask canvas)
 {
     const struct linger *linger = state;
+    const struct bitmask *mask = &canvas.mask;
     size_t row_words = (size_t)(linger->digits + 1) * mask->stride;
     for (uint32_t y = 0; y < mask->height; y++)
         linger_row(linger, bitmask_row(mask, y), linger->rows + y * row_words, mask->stride);
+    outline_trace(canvas.outline, mask);
 }
 
 const struct step_class linger_step = {

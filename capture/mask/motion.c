@@ -247,21 +247,24 @@ static void find_busy_cells(struct motion *motion, const struct mask_input *inpu
     model_update(&motion->model, &step);
     review_regions(motion, frames, input->fps, findings);
     bitmask_copy(&motion->busy, &motion->model.changed);
-    grow_step.run(motion->grow, NULL, &motion->busy);
-    shrink_step.run(motion->shrink, NULL, &motion->busy);
+    struct outline outline;
+    outline_fill(&outline, motion->busy.width, motion->busy.height);
+    grow_step.run(motion->grow, NULL, (struct traced_mask){motion->busy, &outline});
+    shrink_step.run(motion->shrink, NULL, (struct traced_mask){motion->busy, &outline});
 }
 
-static void run(void *state, const struct mask_input *input, struct bitmask *mask)
+static void run(void *state, const struct mask_input *input, struct traced_mask canvas)
 {
     struct motion *motion = state;
     struct findings findings = {.gain = 1};
     cell_grid_sample(&motion->grid, &input->image);
     if (motion->frames_seen == 0) {
         model_start(&motion->model);
-        bitmask_fill(mask);
+        bitmask_fill(&canvas.mask);
+        outline_fill(canvas.outline, canvas.mask.width, canvas.mask.height);
     } else {
         find_busy_cells(motion, input, &findings);
-        cell_grid_draw(&motion->grid, &motion->busy, mask);
+        cell_grid_draw(&motion->grid, &motion->busy, canvas);
     }
     motion->frames_seen++;
     motion->last_sequence = input->sequence;

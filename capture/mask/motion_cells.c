@@ -127,8 +127,9 @@ bool cell_is_hidden(const struct cell_grid *grid, const struct cover *cover, uin
 
 /* A band is the pixels from one sampled row to the next. It takes the cells of both. */
 static void draw_band(const struct cell_grid *grid, const struct bitmask *cells, uint32_t band,
-                      struct bitmask *mask)
+                      struct traced_mask canvas)
 {
+    const struct bitmask *mask = &canvas.mask;
     const uint64_t *above = bitmask_row(cells, band > 0 ? band - 1 : 0);
     const uint64_t *below = bitmask_row(cells, MIN(band, grid->rows - 1));
     uint64_t either[IMAGE_MAX_SIDE / 64];
@@ -138,21 +139,22 @@ static void draw_band(const struct cell_grid *grid, const struct bitmask *cells,
     uint32_t margin = grid->side / 2;
     uint32_t top = band > 0 ? band * grid->side - margin : 0;
     uint32_t bottom = MIN(band * grid->side + margin, mask->height);
-    bool is_empty = true;
+    uint64_t columns = 0;
     uint32_t left = 0;
     uint32_t right = 0;
     while (top < bottom && bits_next_run(either, cells->width, &left, &right)) {
-        bits_set(bitmask_row(mask, top), left > 0 ? left * grid->side - margin : 0,
-                 MIN(right * grid->side + margin, mask->width));
-        is_empty = false;
+        uint32_t begin = left > 0 ? left * grid->side - margin : 0;
+        uint32_t end = MIN(right * grid->side + margin, mask->width);
+        bits_set(bitmask_row(mask, top), begin, end);
+        columns |= outline_columns(begin, end);
     }
-    for (uint32_t y = top + 1; !is_empty && y < bottom; y++)
-        memcpy(bitmask_row(mask, y), bitmask_row(mask, top), mask->stride * sizeof *mask->words);
+    outline_repeat_row(canvas, top, bottom, columns);
 }
 
-void cell_grid_draw(const struct cell_grid *grid, const struct bitmask *cells, struct bitmask *mask)
+void cell_grid_draw(const struct cell_grid *grid, const struct bitmask *cells,
+                    struct traced_mask canvas)
 {
-    bitmask_clear(mask);
+    outline_clear(&canvas.mask, canvas.outline);
     for (uint32_t band = 0; band <= grid->rows; band++)
-        draw_band(grid, cells, band, mask);
+        draw_band(grid, cells, band, canvas);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "capture/mask/luma.h"
+#include "core/outline.h"
 
 struct cell_grid {
     uint32_t side; /* in pixels: 4, 8 or 16 */
@@ -33,7 +34,7 @@ void cell_grid_sample(struct cell_grid *grid, const struct covered_image *image)
 bool cell_is_hidden(const struct cell_grid *grid, const struct cover *cover, uint32_t column,
                     uint32_t row);
 
-/* Overwrites `mask` with the pixels of the cells that are set, and half a cell around them, which
+/* Replaces the mask with the pixels of the cells that are set, and half a cell around them, which
  * reaches to the nearest rows that were sampled and found clear. */
 void cell_grid_draw(const struct cell_grid *grid, const struct bitmask *cells,
-                    struct bitmask *mask);
+                    struct traced_mask canvas);

@@ -105,9 +105,10 @@ PORTABLE void test_row(uint64_t *row, const struct bitmask *mask, struct luma_ro
                         : 0;
 }
 
-VECTORISED static void run(void *state, const struct mask_input *input, struct bitmask *mask)
+VECTORISED static void run(void *state, const struct mask_input *input, struct traced_mask canvas)
 {
     struct range *range = state;
+    const struct bitmask *mask = &canvas.mask;
     enum sample_type type = input->image.layout->shape.format->sample;
     for (uint32_t y = 0; y < mask->height; y++) {
         struct luma_row luma = luma_read(&range->reader, &input->image, y, 1);
@@ -118,6 +119,7 @@ VECTORISED static void run(void *state, const struct mask_input *input, struct b
         else
             test_row(bitmask_row(mask, y), mask, luma, range->bounds, SAMPLE_F32);
     }
+    outline_trace(canvas.outline, mask);
 }
 
 const struct step_class range_step = {

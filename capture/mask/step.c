@@ -1,8 +1,10 @@
 #include "capture/mask/step.h"
 
-static void invert(UNUSED void *state, UNUSED const struct mask_input *input, struct bitmask *mask)
+static void invert(UNUSED void *state, UNUSED const struct mask_input *input,
+                   struct traced_mask canvas)
 {
-    bitmask_invert(mask);
+    bitmask_invert(&canvas.mask);
+    outline_trace(canvas.outline, &canvas.mask);
 }
 
 const struct step_class invert_step = {{"invert", "Swaps set and unset."}, .run = invert};

@@ -4,6 +4,7 @@
 
 #include "capture/source.h"
 #include "core/cover.h"
+#include "core/outline.h"
 #include "core/results.h"
 
 #define MAX_STEPS 64
@@ -64,14 +65,9 @@ struct step_class {
     enum mask_supply (*check)(void *state, const struct mask_input *input,
                               struct mask_readiness *readiness);
 
-    /* A step that draws overwrites the whole mask; any other changes it in place.
-     * `input` is NULL for a step that does not vary. */
-    void (*run)(void *state, const struct mask_input *input, struct bitmask *mask);
-
-    /* Optional, and called instead of run() when no other step has a part in the mask: for a step
-     * that knows its mask's outline. `outline` is that of the old contents, and then of the new. */
-    void (*replace)(void *state, const struct mask_input *input, struct bitmask *mask,
-                    struct outline *outline);
+    /* A step that draws replaces the mask; any other changes it in place. Where the outline is
+     * empty, neither need be read or written. `input` is NULL for a step that does not vary. */
+    void (*run)(void *state, const struct mask_input *input, struct traced_mask canvas);
 
     /* About how many masks' worth of memory it takes, for `--check`. */
     unsigned masks;

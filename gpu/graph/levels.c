@@ -1,7 +1,5 @@
 #include "gpu/graph/levels.h"
 
-#include <string.h>
-
 bool levels_init(struct levels *levels, const struct graph *graph,
                  const struct allocator *allocator, struct error *error)
 {
@@ -52,34 +50,34 @@ PORTABLE uint64_t map_row(uint64_t *row, uint32_t width, const uint64_t *source,
         if (begin >= end)
             continue;
         bits_set(row, begin, end);
-        columns |= bits_between(begin / OUTLINE_COLUMN_PIXELS, (end - 1) / OUTLINE_COLUMN_PIXELS);
+        columns |= outline_columns(begin, end);
     }
     return columns;
 }
 
+PORTABLE struct span source_rows(const struct level *level, uint32_t y, uint32_t height)
+{
+    return axis_sources(&level->axis[1], (struct span){(int)y, (int)y + 1}, (int)height);
+}
+
+/* Rows that cover the same ones are made once. */
 VECTORISED static void map_mask(struct traced_mask target, struct traced_mask source,
                                 const struct level *level)
 {
-    struct span last = {0, 0};
-    uint64_t columns = 0;
     outline_clear(&target.mask, target.outline);
-    for (int y = 0; y < (int)target.mask.height; y++) {
-        struct span rows =
-            axis_sources(&level->axis[1], (struct span){y, y + 1}, (int)source.mask.height);
-        uint64_t *row = bitmask_row(&target.mask, y);
-        if (rows.begin != last.begin || rows.end != last.end) {
-            uint64_t any[IMAGE_MAX_SIDE / 64];
-            columns = outline_gather(&source.mask, source.outline, rows.begin, rows.end, any);
-            if (columns)
-                columns =
-                    map_row(row, target.mask.width, any, outline_pixels(columns), &level->axis[0]);
-        } else if (columns) {
-            struct span pixels = outline_pixels(columns);
-            memcpy(row + pixels.begin / 64, row - target.mask.stride + pixels.begin / 64,
-                   (size_t)(pixels.end - pixels.begin) / 8);
-        }
-        last = rows;
-        target.outline->rows[y >> target.outline->shift] |= columns;
+    struct span next = source_rows(level, 0, source.mask.height);
+    for (uint32_t top = 0, bottom = 0; top < target.mask.height; top = bottom) {
+        const struct span rows = next;
+        do
+            next = source_rows(level, ++bottom, source.mask.height);
+        while (bottom < target.mask.height && next.begin == rows.begin && next.end == rows.end);
+        uint64_t any[IMAGE_MAX_SIDE / 64];
+        uint64_t columns = outline_gather(&source.mask, source.outline, rows.begin, rows.end, any);
+        if (!columns)
+            continue;
+        columns = map_row(bitmask_row(&target.mask, top), target.mask.width, any,
+                          outline_pixels(columns), &level->axis[0]);
+        outline_repeat_row(target, top, bottom, columns);
     }
 }
 

@@ -6,11 +6,6 @@
 #include "core/outline.h"
 #include "gpu/graph/graph.h"
 
-struct traced_mask {
-    struct bitmask mask;
-    struct outline *outline; /* of what it holds; whoever draws keeps it true */
-};
-
 struct levels {
     const struct graph *graph;
     const struct allocator *allocator;

@@ -148,7 +148,7 @@ PORTABLE void NAMED(median_wide)(const struct work *work, int y)
                 guesses[at] |= bit;
             for (int down = 0; down < side; down++)
                 NAMED(count_reaching)
-                (reaching, (const KEY *)scratch_array(work, down) + x, side, guesses);
+            (reaching, (const KEY *)scratch_array(work, down) + x, side, guesses);
             IN_PIECE (at)
                 guesses[at] ^= reaching[at] > half ? 0 : bit;
         }

@@ -60,11 +60,9 @@ struct chain_run {
     struct chain_run *source; /* makes the mask that this chain is given */
 };
 
-static void leave_mask(void *state, const struct mask_input *input, struct bitmask *mask)
+static void leave_mask(UNUSED void *state, UNUSED const struct mask_input *input,
+                       UNUSED struct traced_mask canvas)
 {
-    (void)state;
-    (void)input;
-    (void)mask;
 }
 
 /* Starts a chain with whatever the mask holds, so that the steps after it are timed alone. */
@@ -124,7 +122,7 @@ static void run_frame(void *context, const uint8_t *frame)
     mask_chain_check(run->chain, &run->input, &readiness);
     run->results = results_in(run->results_text, sizeof run->results_text);
     if (mask_chain_version(run->chain) == 0 || run->input.sequence == 0)
-        mask_chain_run(run->chain, &run->input, &run->mask, &run->outline);
+        mask_chain_run(run->chain, &run->input, (struct traced_mask){run->mask, &run->outline});
     run->input.sequence++;
 }
 
@@ -133,6 +131,7 @@ static void run_source(void *context, const uint8_t *frame)
     struct chain_run *run = context;
     run_frame(run->source, frame);
     bitmask_copy(&run->mask, &run->source->mask);
+    run->outline = run->source->outline;
 }
 
 static void check_equals_peer(const struct reel *reel, const struct bitmask *mask, const char *name)

@@ -102,6 +102,64 @@ def test_grow_and_shrink_a_few_boxes_in_a_wide_frame(batch, pixels, width):
         assert np.array_equal(output.masks, masks_of(frames, pipelines[name]["mask"]))
 
 
+def jumping_boxes(rng, count, width, height):
+    """Most of each frame is black, and not where the last was."""
+    frames = np.zeros((count, height, width), np.uint8)
+    for frame in frames:
+        for value in (80, 160, 240):
+            x, y = rng.integers(0, width), rng.integers(0, height)
+            frame[y : y + rng.integers(1, 40), x : x + rng.integers(1, 300)] = value
+    return [gray(frame) for frame in frames]
+
+
+def random_step(rng):
+    combine = str(rng.choice(["or", "or", "and", "subtract"]))
+    x, y = int(rng.integers(0, 900)), int(rng.integers(0, 60))
+    steps = [
+        {"type": "range", "min": int(rng.choice([1, 100, 200])), "combine": combine},
+        {"type": "rect", "units": "px", "x": x, "y": y, "width": 400, "height": 40}
+        | {"combine": combine},
+        {"type": "grow", "pixels": int(rng.integers(0, 40))},
+        {"type": "shrink", "pixels": int(rng.integers(0, 5))},
+        {"type": "linger", "frames": int(rng.integers(0, 3))},
+        {"type": "invert"},
+    ]
+    return steps[rng.choice(len(steps), p=[0.3, 0.2, 0.2, 0.1, 0.1, 0.1])]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_sparse_mask_keeps_nothing_of_its_slot_s_last(batch, seed):
+    rng = np.random.default_rng(seed)
+    frames = jumping_boxes(rng, 10, 1300, 100)
+    pipelines = {}
+    for index in range(16):
+        steps = [random_step(rng) for _ in range(rng.integers(1, 5))]
+        steps.insert(index % 2, {"type": "range", "min": 100, "max": 200})
+        pipelines[f"p{index}"] = {"mask": steps, "slots": 2}
+    pixels = np.array([luma(frame) for frame in frames])
+    for name, output in batch(frames, pipelines).items():
+        expected = masks_of(frames, pipelines[name]["mask"])
+        assert np.array_equal(output.masks, expected), pipelines[name]
+        assert np.array_equal([luma(frame) for frame in output.pictures], pixels * expected)
+
+
+def test_motion_is_the_same_wherever_it_stands_in_a_chain(batch):
+    frames = blank(1300, 100, 3) + jumping_boxes(np.random.default_rng(1), 12, 1300, 100)
+    motion = {"type": "motion"}
+    chains = {
+        "alone": [motion],
+        "grown": [motion, {"type": "grow", "pixels": 5}],
+        "second": [{"type": "all"}, motion | {"combine": "and"}],
+    }
+    outputs = batch(frames, {name: {"mask": steps, "slots": 2} for name, steps in chains.items()})
+    alone = outputs["alone"].masks
+    assert all(0 < mask.mean() < 0.5 for mask in alone[3:])
+    assert np.array_equal(outputs["second"].masks, alone)
+    square = np.ones((11, 11), np.uint8)
+    grown = [cv2.dilate(mask.astype(np.uint8), square) for mask in alone]
+    assert np.array_equal(outputs["grown"].masks, grown)
+
+
 @pytest.mark.parametrize("frames", [1, 7, 8, 37])
 def test_linger_keeps_a_pixel_for_exactly_that_many_frames(batch, frames):
     flashes = (np.random.default_rng(frames).random((60, 3, 70)) < 0.03).astype(np.uint8)
