@@ -102,7 +102,7 @@ static bool survey(struct service *service, struct change *change, struct error 
         change->cameras[index] = camera;
         one->reopens = camera && (!same_source(&one->now, &one->before) ||
                                   loses_feeder(service, change, camera));
-        one->is_touched = one->reopens || !same_camera(&one->now, &one->before) ||
+        one->is_touched = !camera || one->reopens || !same_camera(&one->now, &one->before) ||
                           loses_readers(service, change, &one->now);
         if (camera && !one->reopens)
             one->layout = camera->flow.lineup->layout;
@@ -110,7 +110,7 @@ static bool survey(struct service *service, struct change *change, struct error 
                  !may_start_failed(service, &one->now))
             return false;
         bytes += one->is_touched ? footprint_bytes(lineup_footprint(&one->now, &one->layout))
-                                 : change->cameras[index]->flow.lineup->bytes;
+                                 : camera->flow.lineup->bytes;
     }
     return budget_allows(change->settings, bytes, error);
 }
