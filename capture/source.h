@@ -93,8 +93,8 @@ struct source_class {
     struct kind kind;
     bool decodes_mjpeg;
 
-    /* Predicts the layout without side effects, or leaves its format NULL. Fails only if the
-     * settings can never work. Any thread. */
+    /* Predicts the layout without side effects, or leaves its format NULL, and may then say why in
+     * the error. Fails only if the settings can never work. Any thread. */
     bool (*probe)(const struct source_setup *setup, struct image_layout *layout,
                   struct error *error);
 

@@ -170,3 +170,10 @@ def test_the_scene_depends_on_the_time_alone(start, format):
     both = sorted(a.keys() & b.keys())
     assert all(a[number] == b[number] for number in both)
     assert a[both[0]] != a[both[-1]]
+
+
+def test_check_says_which_file_it_could_not_count(tmp_path):
+    done = run_daemon(tmp_path, simple_config({"file": "absent.y4m"}), "--check")
+    camera, total = done.stdout.splitlines()
+    assert done.returncode == 0 and "absent.y4m: No such file" in camera
+    assert total.endswith("besides 1 camera that is not counted")
