@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "core/text.h"
@@ -129,6 +130,7 @@ static int serve(struct web *web)
     if (!server)
         return complain(EXIT_USAGE, "%s", error.message);
     announce(web, &port);
+    sd_notify(0, "READY=1");
     sigwait(&endings, &(int){0});
     /* Stopping waits for calls to the daemon, so a second signal ends the process at once. */
     pthread_sigmask(SIG_UNBLOCK, &endings, NULL);

@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import signal
+import socket
 import ssl
 import subprocess
 import threading
@@ -336,3 +337,17 @@ def test_the_counter_of_copied_bytes_grows_with_each_frame(start, serve, tmp_pat
     wait_until(lambda: daemon.camera()["captured"] == 5)
     metrics = serve(daemon.socket_path).request("/metrics").read().decode()
     assert f'frisket_camera_copied_bytes_total{{camera="cam"}} {5 * 32 * 16 * 2}\n' in metrics
+
+
+def test_systemd_is_told_once_the_token_and_the_port_are_there(tmp_path, nowhere):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(str(tmp_path / "notify"))
+        manager.settimeout(PATIENCE)
+        words = ["web", "--listen", "0", "--token-file", tmp_path / "token"]
+        env = {"NOTIFY_SOCKET": str(tmp_path / "notify")}
+        web = Background(tmp_path / "log", nowhere, *words, env=env)
+        try:
+            assert manager.recv(64) == b"READY=1"
+            assert (tmp_path / "token").read_text() and "The live page is at" in web.log()
+        finally:
+            web.finish()
