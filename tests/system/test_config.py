@@ -9,6 +9,7 @@ import pytest
 
 from support.daemon import BUILD, ROOT, push_camera, run_daemon, simple_config
 from support.generate import random_pipeline
+from support.manual import PAGES, blocks
 
 PATTERN = {"pattern": "bars"}
 
@@ -85,9 +86,10 @@ def test_the_schema_agrees_with_the_validator(schema, tmp_path):
 
 
 def manual_configs():
-    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]:
-        for block in re.findall(r"```json\n(\{\n  \"cameras\".*?)```", page.read_text(), re.S):
-            yield pytest.param(block.encode(), id=page.name)
+    for page in PAGES:
+        for block in blocks(page):
+            if block.startswith('{\n  "cameras"'):
+                yield pytest.param(block.encode(), id=page)
     for path in sorted((ROOT / "config/examples").glob("*.json")):
         yield pytest.param(path.read_bytes(), id=path.name)
 

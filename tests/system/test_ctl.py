@@ -15,6 +15,7 @@ import pytest
 
 from support.daemon import BUILD, ROOT, push_camera, raw_camera, simple_config, wait_until
 from support.library import Reader, Writer
+from support.manual import page_text
 from support.pictures import ALL_FORMATS, BARS, gray, random_picture
 
 
@@ -107,7 +108,7 @@ def help_text(*words):
 
 
 def test_every_command_has_help_with_an_example_that_parses(tmp_path):
-    manual = (ROOT / "docs/frisketctl.md").read_text()
+    manual = page_text("frisketctl.md")
     listing = help_text("--help").split("Commands:")[1].split("Options:")[0]
     names = re.findall(r"^  (\w+) ", listing, re.MULTILINE)
     assert {"status", "cat", "snapshot", "feed", "doctor", "web"} < set(names)

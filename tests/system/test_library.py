@@ -13,6 +13,7 @@ import pytest
 
 from support.daemon import BUILD, ROOT, push_camera, simple_config
 from support.library import LIBRARY, PACKAGE, frisket
+from support.manual import example
 
 HEADER = (ROOT / "ipc/client/frisket.h").read_text()
 binding = frisket._library
@@ -45,7 +46,7 @@ def test_it_exports_what_the_header_declares_and_needs_only_cjson():
 
 @pytest.mark.parametrize("compiler, language", [("gcc", "c"), ("g++", "c++")])
 def test_the_manuals_program_runs_as_c_and_as_cpp(start, tmp_path, compiler, language):
-    source = re.search(r"```c\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)[1]
+    source = example("library.md", "int main")
     standard = "-std=c99" if language == "c" else "-std=c++11"
     program = build(tmp_path, compiler, source, standard, "-x", language)
     config = simple_config({"pattern": "bars", "width": 80, "height": 4, "fps": 200})

@@ -8,12 +8,13 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.daemon import ROOT, push_camera, raw_camera, simple_config
+from support.daemon import push_camera, raw_camera, simple_config
 from support.library import Reader
+from support.manual import page_text
 from support.pictures import BARS, random_picture
 
 FFMPEG = "ffmpeg -v error -nostdin"
-MANUAL = (ROOT / "docs/frisketctl.md").read_text()
+MANUAL = page_text("frisketctl.md")
 
 
 def tool(command, input=b""):

@@ -1,16 +1,20 @@
 """/metrics and the example alerts, judged by Prometheus's own tool."""
 
+import json
 import re
+import shutil
 import subprocess
+import urllib.request
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from support.daemon import ROOT, push_camera, simple_config, wait_until
+from support.daemon import PATIENCE, ROOT, push_camera, simple_config, wait_until
 from support.library import Reader, Writer
+from support.manual import adapt, example, page_text
 from support.pictures import gray
-from support.web import web_starter
+from support.web import make_certificate, web_starter
 
 ALERTS = ROOT / "config/examples/alerts.yml"
 
@@ -67,7 +71,7 @@ def test_metrics_count_what_happened(start, serve, tmp_path):
 
     names = {series.partition("{")[0] for series in metrics}
     assert set(re.findall(r"frisket_\w+", ALERTS.read_text())) <= names
-    page = (ROOT / "docs/monitoring.md").read_text()
+    page = page_text("monitoring.md")
     assert [n for n in names if re.sub("^frisket_(camera|pipeline)", "", n) not in page] == []
 
 
@@ -78,6 +82,49 @@ def test_up_follows_the_daemon(start, serve):
     assert scrape(web) == {"frisket_up": 0}
     daemon.start()
     assert scrape(web)["frisket_up"] == 1
+
+
+@pytest.fixture
+def prometheus(tmp_path):
+    """Starts a server on a config, and returns what asks its API."""
+    log_path, servers = tmp_path / "prometheus.log", []
+
+    def begin(config):
+        (tmp_path / "prometheus.yml").write_text(config)
+        command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=samples"]
+        command += ["--web.listen-address=127.0.0.1:0"]
+        with log_path.open("w") as log:
+            servers.append(subprocess.Popen(command, cwd=tmp_path, stderr=log))
+        wait_until(lambda: "ready to receive" in log_path.read_text(), "Prometheus")
+        address = re.search(r"address=(127.0.0.1:[1-9]\d*)", log_path.read_text())[1]
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        api = f"http://{address}/api/v1"
+        return lambda path: json.load(opener.open(f"{api}/{path}", timeout=PATIENCE))["data"]
+
+    yield begin
+    for server in servers:
+        server.kill()
+        server.wait()
+
+
+def test_prometheus_scrapes_with_the_manuals_config(start, serve, prometheus, tmp_path):
+    certificate, key = make_certificate(tmp_path, "cam1")
+    token = tmp_path / "metrics-token"
+    options = ["--cert", certificate, "--key", key, "--metrics-token-file", token]
+    web = serve(start(simple_config()).socket_path, *options)
+    trust = re.search(r"`(tls_config: .*?)`", page_text("monitoring.md"))[1]
+    settings = [adapt(trust, {"FILE": certificate}), "scrape_interval: 1s", "scheme:"]
+    changes = {
+        "/etc/prometheus/frisket-token": token,
+        '"cam1.example.org:8470", "cam2.example.org:8470"': f'"127.0.0.1:{web.port}"',
+        "scheme:": "\n    ".join(settings),
+    }
+    shutil.copy(ALERTS, tmp_path)
+    ask = prometheus(adapt(example("monitoring.md", "scrape_configs"), changes))
+    (sample,) = wait_until(lambda: ask("query?query=frisket_up")["result"], "a scrape")
+    assert (sample["metric"]["job"], sample["value"][1]) == ("frisket", "1")
+    rules = [rule["name"] for group in ask("rules")["groups"] for rule in group["rules"]]
+    assert rules == re.findall(r"alert: (\w+)", ALERTS.read_text())
 
 
 def test_the_example_alerts_fire_when_they_should():

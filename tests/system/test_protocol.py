@@ -12,9 +12,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from support.daemon import PATIENCE, ROOT, push_camera, simple_config, wait_until
+from support.daemon import PATIENCE, push_camera, simple_config, wait_until
+from support.manual import example, page_text
 
-PROTOCOL, RING = ((ROOT / f"docs/{name}.md").read_text() for name in ("protocol", "ring"))
+PROTOCOL, RING = page_text("protocol.md"), page_text("ring.md")
 TYPES = {"u32": "I", "u64": "Q", "i64": "q", "f64": "d", "char": "s", "plane": "s"}
 
 
@@ -168,12 +169,23 @@ def test_every_member_of_the_replies_is_documented(daemon):
     assert [key for grant in grants for key in grant.result if f"`{key}`" not in PROTOCOL] == []
 
 
+def test_the_pages_exchange_is_what_passes_over_the_socket(daemon):
+    lines = [line.split(" ", 1) for line in example("protocol.md", "→").splitlines(keepends=True)]
+    request, reply, event = (text.encode() for _, text in lines)
+    client = daemon.connect().socket
+    with client.makefile("rb") as answers:
+        client.sendall(request)
+        assert answers.readline() == reply
+        daemon.set("/log_level", "error")
+        assert answers.readline() == event
+
+
 def test_the_pages_program_runs(start):
     config = simple_config({"pattern": "bars", "width": 80, "height": 4, "format": "gray8"})
     config["pipelines"] = {"visitors": config["pipelines"]["out"]}
     daemon = start(config)
     daemon.wait_for_frames(name="visitors")
-    program = re.search(r"```python\n(.*?)```", RING, re.S)[1]
+    program = example("ring.md", "import json")
     env = {"FRISKET_SOCKET": str(daemon.socket_path)}
     output = subprocess.check_output([sys.executable, "-c", program], env=env, timeout=PATIENCE)
     assert output == b"80 x 4, starting with 255\n"

@@ -3,12 +3,11 @@
 import re
 
 from support.daemon import ROOT
+from support.manual import page_text
 
 
 def test_each_folder_includes_only_those_below_it():
-    table = re.findall(
-        r"^\| `(\w+)/` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text(), re.M
-    )
+    table = re.findall(r"^\| `(\w+)/` \|.*\|(.*)\|$", page_text("architecture.md"), re.M)
     folders = [folder for folder, _ in table]
     assert folders == ["core", "config", "capture", "gpu", "ipc", "daemon"]
     for folder, below in table[:-1]:
