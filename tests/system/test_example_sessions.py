@@ -167,7 +167,7 @@ def test_feeding_from_ffmpeg_and_gstreamer(terminal, start):
     assert [frame.tag for frame in frames] == [0, 1, 2]
     red = [np.median(channel) for channel in frames[-1].picture.channels]
     assert red == pytest.approx([81, 90, 240], abs=2)
-    wait_until(lambda: "fault" in daemon.camera("bench")["writer"], "the first writer to go")
+    wait_until(lambda: daemon.camera("bench")["writer"]["pid"] is None, "the first writer to go")
     terminal.run(adapt(from_gstreamer, {"videotestsrc": "videotestsrc num-buffers=1"}))
     assert reader.read().picture.channels[0][0, 0] == 235, "its first bar is white"
 

@@ -1,5 +1,9 @@
-"""The manual's reference page and pictures are what the daemon gives. `make docs` rewrites them."""
+"""The manual's reference page and pictures are what the daemon gives. `make docs` rewrites them.
 
+Its links lead somewhere, and each of its examples has a test.
+"""
+
+import ast
 import json
 import os
 import re
@@ -10,6 +14,7 @@ import numpy as np
 import pytest
 
 from support.daemon import BUILD, ROOT
+from support.manual import PAGES, blocks, example, page_text
 from support.pictures import Picture
 
 DOCS = ROOT / "docs"
@@ -199,9 +204,46 @@ def test_the_pictures_are_current(batch, tmp_path):
     check_picture("privacy", batch(frames[-1:], {"out": {}}, privacy=PRIVACY)["out"].pictures[0])
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(DOCS.glob("*.md"))], ids=lambda p: p.name
-)
+def anchors(path):
+    headings = re.findall(r"^#+ (.*)", path.read_text(), re.M)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page_text(page)):
+        path = PAGES[page].parent / target if target else PAGES[page]
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+# A page, words that its blocks have, and why no test takes them from the page.
+NOT_RUN = [
+    (
+        "README.md",
+        "make test",
+        "it installs packages and runs these tests; test_ctl.py has the demo",
+    ),
+    ("architecture.md", "──▶", "a diagram"),
+    ("motion.md", "frisket-bench", "a benchmark, on footage that is not in the checkout"),
+    ("performance.md", "bench", "the benchmark takes many minutes, and a GPU"),
+    ("python.md", "pip wheel", "test_python_install.py already builds in these three slow ways"),
+]
+
+
+def claimed_blocks():
+    """Those that a test asks for with `example(page, words)`."""
+    for path in (ROOT / "tests").rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            match node:
+                case ast.Call(ast.Name("example"), [ast.Constant(page), ast.Constant(words)]):
+                    yield page, example(page, words)
+
+
+def test_every_example_has_a_test_or_a_reason():
+    unclaimed = {(page, block) for page in PAGES for block in blocks(page)} - set(claimed_blocks())
+    for page, words, reason in NOT_RUN:
+        excused = {(page, block) for block in blocks(page) if words in block}
+        assert excused and excused <= unclaimed, f"{page} no longer needs this excuse: {reason}"
+        unclaimed -= excused
+    assert not unclaimed, "run each with support.manual.example(), or add it to NOT_RUN"

@@ -14,6 +14,8 @@ import pytest
 from support.bars import VIVID_ERROR, bars_of, yuv_bars
 from support.daemon import BUILD, daemon_starter, simple_config, wait_until
 from support.library import TIMEOUT, LibraryError, Reader
+from support.manual import example
+from support.terminal import Terminal
 
 DRIVER = Path("/sys/bus/platform/drivers/vivid")
 STILL_BARS = {"osd_text_mode": 2, "test_pattern": "100_colorbar"}
@@ -142,6 +144,14 @@ def test_controls_are_live_and_read_back(start):
     v4l2_ctl("-c", "brightness=5")
     daemon.call("camera.restart", camera="cam")
     wait_until(lambda: v4l2_ctl("-C", "brightness") == "brightness: 90\n")
+
+
+def test_the_manuals_command_sets_a_control(start, tmp_path):
+    load_vivid()
+    terminal = Terminal(tmp_path)
+    terminal.use(start({"cameras": {"door": webcam()}, "pipelines": {"out": {"camera": "door"}}}))
+    terminal.run(example("cameras.md", "frisketctl set"))
+    wait_until(lambda: v4l2_ctl("-C", "brightness") == "brightness: 140\n")
 
 
 def test_the_listing_skips_metadata_and_its_config_works(start):

@@ -32,6 +32,19 @@ write_config() {
 END
 }
 
+# The manual's commands, less what needs a compiler, a network or a keyboard.
+install_as_the_manual_says() (
+    # shellcheck disable=SC2317 # the example calls these
+    {
+        sudo() { "$@"; }
+        make() { [[ $* == deb ]] && mkdir build && cp frisket_1_*.deb build; }
+        apt() { [[ $1 == install ]] && package -i "$2"; }
+        sudoedit() { test -f "$1" && echo '{"cameras": {"first": {"pattern": "bars", "fps": 1}}}' >"$1"; }
+    }
+    USER=nobody
+    eval "$(cat install.example)"
+)
+
 step install, away from the checkout
 mount -t tmpfs tmpfs "$1"
 rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/docker*
@@ -39,7 +52,9 @@ rm -f /usr/sbin/policy-rc.d /etc/dpkg/dpkg.cfg.d/docker*
 mount -t tmpfs tmpfs /var/lib/dpkg
 mkdir -p /etc/systemd/system/frisket.service.d /var/lib/dpkg/{info,updates}
 printf '[Service]\nWatchdogSec=15\nMemoryMax=150M\n' >/etc/systemd/system/frisket.service.d/test.conf
-package -i frisket_1_*.deb
+install_as_the_manual_says
+id -nG nobody | has frisket
+frisketctl status | has '^first '
 systemctl is-active frisket
 [[ $(systemctl is-enabled frisket.service frisket.socket | sort -u) == enabled ]]
 [[ -z $(find /etc/systemd/system -name 'frisket-*') ]]
