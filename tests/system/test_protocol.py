@@ -15,7 +15,7 @@ import pytest
 from support.daemon import PATIENCE, push_camera, simple_config, wait_until
 from support.manual import example, page_text
 
-PROTOCOL, RING = page_text("protocol.md"), page_text("ring.md")
+CONTROL, PROTOCOL, RING = map(page_text, ("control.md", "protocol.md", "ring.md"))
 TYPES = {"u32": "I", "u64": "Q", "i64": "q", "f64": "d", "char": "s", "plane": "s"}
 
 
@@ -167,6 +167,14 @@ def test_every_member_of_the_replies_is_documented(daemon):
     grants = [Grant(daemon, "frames.open", pipeline="out")]
     grants += [Grant(daemon, method, camera="cam") for method in ("feed.open", "mask.open")]
     assert [key for grant in grants for key in grant.result if f"`{key}`" not in PROTOCOL] == []
+
+
+def test_every_member_of_the_status_is_documented(daemon):
+    Grant(daemon, "frames.open", pipeline="out")
+    members = set()
+    json.loads(json.dumps(daemon.call("status")), object_hook=members.update)
+    words = re.findall(r"\w+", " ".join(re.findall("`(.*?)`", section(CONTROL, "Status"))))
+    assert members - set(words) == {"cam", "out"}
 
 
 def test_the_pages_exchange_is_what_passes_over_the_socket(daemon):

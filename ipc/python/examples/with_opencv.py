@@ -10,6 +10,8 @@ import cv2
 
 import frisket
 
+if len(sys.argv) < 2:
+    sys.exit(__doc__)
 count = int(sys.argv[2]) if len(sys.argv) > 2 else 90
 video = cv2.VideoWriter()
 
