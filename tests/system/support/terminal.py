@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
@@ -59,11 +60,13 @@ class TypedDaemon(Daemon):
 
     def __init__(self, terminal, line, env):
         self.line = line
-        super().__init__({}, terminal.folder, "cpu", terminal.env | env)
+        # As arguments, so that a preloaded driver reaches only the daemon.
+        self.settings = [f"{name}={value}" for name, value in env.items()]
+        super().__init__({}, terminal.folder, "cpu")
 
     def start(self):
         line = RUNTIME_FOLDER.sub(self.runtime.name, self.line)
-        self.command = ["env", "-C", self.folder, "bash", "-c", f"exec {line}"]
+        self.command = ["env", "-C", self.folder, *self.settings, *shlex.split(line)]
         super().start()
 
 
