@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "config/words.h"
 #include "core/npy.h"
@@ -97,16 +98,22 @@ bool output_claims(const struct output *output, const char *file_name)
     return false;
 }
 
+static void make_path(char *path, const struct output *output, enum output_file file,
+                      uint64_t frame)
+{
+    char number[24] = "";
+    if (is_numbered(output, file))
+        snprintf(number, sizeof number, "-%06" PRIu64, frame);
+    snprintf(path, PATH_MAX, "%s/%s%s.%s", output->folder, output->pipeline, number,
+             suffix(output, file));
+}
+
 static void open_file(struct output *output, enum output_file file)
 {
     if (output->files[file] || output->error.code != 0)
         return;
-    char number[24] = "";
-    if (is_numbered(output, file))
-        snprintf(number, sizeof number, "-%06" PRIu64, output->frames);
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s%s.%s", output->folder, output->pipeline, number,
-             suffix(output, file));
+    make_path(path, output, file, output->frames);
     output->files[file] = fopen(path, "we");
     if (!output->files[file])
         error_set_errno(&output->error, "cannot create %s", path);
@@ -155,14 +162,27 @@ bool output_write(struct output *output, const struct published *frame)
     return output->error.code == 0;
 }
 
+static void remove_later_frames(struct output *output)
+{
+    char path[PATH_MAX];
+    uint64_t frame = output->frames;
+    do
+        make_path(path, output, FILE_FRAMES, frame++);
+    while (unlink(path) == 0);
+    if (errno != ENOENT)
+        error_set_errno(&output->error, "cannot remove %s, which is from an earlier run", path);
+}
+
 bool output_close(struct output *output)
 {
     if (output->frames > 0 && output->format->end)
         check_written(output, output->format->end(output));
+    /* However few frames there were, an earlier run's must not pass for this one's. */
     for (size_t file = 0; file < OUTPUT_FILES; file++) {
-        /* With no frames, an earlier run's files must not pass for this one's. */
         if (!is_numbered(output, file))
             open_file(output, file);
+        else if (output->error.code == 0)
+            remove_later_frames(output);
         close_file(output, file);
     }
     return output->error.code == 0;

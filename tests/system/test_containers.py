@@ -153,6 +153,16 @@ def test_png_output(tmp_path, format):
         np.testing.assert_array_equal(loaded, expected, strict=True)
 
 
+def test_png_output_replaces_a_longer_run_and_nothing_else(tmp_path):
+    earlier = [f"out-{number:06}.png" for number in range(6)]
+    others = ["out-000100.png", "other-000004.png"]
+    (tmp_path / "output").mkdir()
+    for name in earlier + others:
+        (tmp_path / "output" / name).touch()
+    count = len(written(tmp_path, "gray8", "png"))
+    assert {path.name for path in tmp_path.glob("output/*.png")} == {*earlier[:count], *others}
+
+
 def test_y4m_output(tmp_path):
     frames = written(tmp_path, "nv12", "y4m")
     header, data = (tmp_path / "output/out.y4m").read_bytes().split(b"\n", 1)
