@@ -14,7 +14,7 @@ from support.library import Reader, Writer
 from support.pictures import gray, random_picture
 
 RNG = np.random.default_rng(8)
-SLOW_OPS = [{"op": "median", "radius": 3}] if IS_SANITIZED else [{"op": "median", "radius": 7}] * 2
+SLOW_OPS = [{"op": "median", "radius": 3}] if IS_SANITIZED else [{"op": "median", "radius": 7}] * 5
 PIXELATED = {"all": {"type": "rect", "width": 1, "height": 1, "style": "pixelate"}}
 
 
