@@ -19,11 +19,6 @@ static struct cover_grid grid_for(const struct image_shape *shape)
                                MAX(shape->height >> shift, 1)};
 }
 
-static uint32_t cell_count(const struct cover *cover)
-{
-    return cover->grid.columns * cover->grid.rows;
-}
-
 static struct cell_bounds cell_bounds(const struct cover *cover, uint32_t cell)
 {
     const struct cover_grid *grid = &cover->grid;
@@ -53,12 +48,12 @@ static void mark_cells(struct cover *cover, const struct bitmask *mask, bool sho
 static bool add_pixelated(struct cover *cover, const struct bitmask *black,
                           const struct bitmask *pixelated, struct error *error)
 {
-    cover->shows_mean = allocate(cell_count(cover), sizeof(bool), error);
-    cover->colors = allocate(cell_count(cover), sizeof(struct color), error);
+    cover->shows_mean = allocate(cover_cell_count(cover), sizeof(bool), error);
+    cover->colors = allocate(cover_cell_count(cover), sizeof(struct color), error);
     if (!cover->shows_mean || !cover->colors)
         return false;
     mark_cells(cover, pixelated, true);
-    for (uint32_t cell = 0; cell < cell_count(cover); cell++) {
+    for (uint32_t cell = 0; cell < cover_cell_count(cover); cell++) {
         struct cell_bounds bounds = cell_bounds(cover, cell);
         cover->colors[cell] = cover->black;
         for (uint32_t y = bounds.top; cover->shows_mean[cell] && y < bounds.bottom; y++)
@@ -170,7 +165,7 @@ VECTORISED static void measure_plane(const struct image_layout *layout, const ui
 
 void cover_measure(struct cover *cover, const struct image_layout *layout, const uint8_t *pixels)
 {
-    for (uint32_t cell = 0; cover->colors && cell < cell_count(cover); cell++)
+    for (uint32_t cell = 0; cover->colors && cell < cover_cell_count(cover); cell++)
         for (unsigned plane = 0; cover->shows_mean[cell] && plane < cover->shape.format->planes;
              plane++)
             measure_plane(layout, pixels, plane, cell_bounds(cover, cell), &cover->colors[cell]);

@@ -36,6 +36,11 @@ PORTABLE uint32_t cover_cell(const struct cover_grid *grid, uint32_t x, uint32_t
     return row * grid->columns + column;
 }
 
+static inline size_t cover_cell_count(const struct cover *cover)
+{
+    return (size_t)cover->grid.columns * cover->grid.rows;
+}
+
 /* Pixelated areas round outward to whole cells. Where one meets a black area, its cell is black. */
 struct cover *cover_create(const struct image_shape *shape, const struct bitmask *black,
                            const struct bitmask *pixelated, struct error *error);

@@ -37,10 +37,11 @@ struct shared_memory {
     int fd;
 };
 
+/* For the other process. */
 enum shared_access {
     SHARED_READ_ONLY,
     SHARED_WRITABLE
-}; /* for the other process */
+};
 
 /* On failure nothing is left to finish, though finishing is harmless, as it is when zeroed. */
 bool shared_memory_init(struct shared_memory *memory, const char *name, size_t size,

@@ -3,7 +3,8 @@
 #include <string.h>
 
 enum {
-    COLUMN_WORDS = OUTLINE_COLUMN_PIXELS / 64
+    COLUMN_WORDS = OUTLINE_COLUMN_PIXELS / 64,
+    ROWS_AHEAD = 12
 };
 
 /* One column of one mask row. */
@@ -53,93 +54,64 @@ VECTORISED void outline_trace(struct outline *outline, const struct bitmask *mas
     }
 }
 
-/* The mask's rows for one row of its outline. Going down each column in turn keeps loops tight. */
-struct shelf {
-    size_t first, end; /* among all the mask's columns of all its rows */
-    size_t step;       /* from a row to the next */
-};
-
-PORTABLE uint32_t shelf_count(const struct bitmask *mask, const struct outline *outline)
-{
-    return ((mask->height - 1) >> outline->shift) + 1;
-}
-
-PORTABLE struct shelf shelf_at(const struct bitmask *mask, const struct outline *outline,
-                               uint32_t row)
-{
-    size_t step = column_count(mask);
-    uint32_t bottom = MIN((row + 1) << outline->shift, mask->height);
-    return (struct shelf){((size_t)row << outline->shift) * step, bottom * step, step};
-}
-
-/* Declares `at`, for each row of each of these columns. */
-#define EACH_IN_SHELF(at, shelf, columns)                                                  \
-    for (uint64_t left_ = (columns); left_; left_ &= left_ - 1)                            \
-        for (size_t at = (shelf).first + (size_t)__builtin_ctzll(left_); at < (shelf).end; \
-             at += (shelf).step)
-
-#ifndef PF
-#define PF 0
-#endif
-/* The hardware cannot foresee such scattered lines. */
-PORTABLE void prefetch_shelf(const struct bitmask *mask, const struct outline *outline,
-                             uint32_t row, uint64_t columns)
-{
-    const struct shelf shelf = shelf_at(mask, outline, row);
-    EACH_IN_SHELF (at, shelf, (columns | columns >> 1) & 0x5555555555555555)
-        __builtin_prefetch(row_columns(mask, 0) + at, 0, PF > 2 ? 2 : 3);
-}
-
 VECTORISED double outline_coverage(const struct outline *outline, const struct bitmask *mask)
 {
-    const column_bits *bits = row_columns(mask, 0);
     uint64_t count = 0;
-    for (uint32_t row = 0; row < shelf_count(mask, outline); row++) {
-        const struct shelf shelf = shelf_at(mask, outline, row);
-        EACH_IN_SHELF (at, shelf, outline->rows[row])
+    for (uint32_t y = 0; y < mask->height; y++) {
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1) {
+            const uint64_t *words =
+                bitmask_row(mask, y) + (size_t)__builtin_ctzll(left) * COLUMN_WORDS;
             for (size_t word = 0; word < COLUMN_WORDS; word++)
-                count += (uint64_t)__builtin_popcountll(bits[at][word]);
+                count += (uint64_t)__builtin_popcountll(words[word]);
+        }
     }
     return (double)count / ((double)mask->width * mask->height);
+}
+
+PORTABLE uint32_t row_ahead(const struct bitmask *mask, uint32_t y)
+{
+    return MIN(y + ROWS_AHEAD, mask->height - 1);
+}
+
+/* The hardware cannot foresee such scattered lines. */
+PORTABLE void prefetch_columns(const struct bitmask *mask, uint32_t y, uint64_t columns)
+{
+    for (uint64_t left = columns; left; left &= left - 1)
+        __builtin_prefetch(row_columns(mask, y) + __builtin_ctzll(left));
 }
 
 VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
                              const struct bitmask *source, const struct outline *source_outline)
 {
-    column_bits *to = row_columns(mask, 0);
-    const column_bits *from = row_columns(source, 0);
-    const uint64_t last = (uint64_t)1 << (column_count(mask) - 1);
-    uint64_t in_width[COLUMN_WORDS] = {0};
-    bits_set(in_width, 0, (mask->width - 1) % OUTLINE_COLUMN_PIXELS + 1);
-    const column_bits in_last = *(const column_bits *)in_width;
-    for (uint32_t row = 0; row < shelf_count(mask, outline); row++) {
-        const struct shelf shelf = shelf_at(mask, outline, row);
-        const uint64_t wanted = source_outline->rows[row];
-        if (PF && row + 1 < shelf_count(mask, outline)) {
-            prefetch_shelf(mask, outline, row + 1,
-                           outline->rows[row + 1] | source_outline->rows[row + 1]);
-            if (PF > 1)
-                prefetch_shelf(source, outline, row + 1, source_outline->rows[row + 1]);
+    size_t last = column_count(mask) - 1;
+    uint64_t within_width[COLUMN_WORDS] = {0};
+    bits_set(within_width, 0, (mask->width - 1) % OUTLINE_COLUMN_PIXELS + 1);
+    for (uint32_t y = 0; y < mask->height; y++) {
+        uint64_t wanted = outline_row(source_outline, y);
+        uint32_t ahead = row_ahead(mask, y);
+        prefetch_columns(source, ahead, outline_row(source_outline, ahead));
+        prefetch_columns(mask, ahead,
+                         outline_row(source_outline, ahead) | outline_row(outline, ahead));
+        for (uint64_t left = wanted | outline_row(outline, y); left; left &= left - 1) {
+            size_t column = (size_t)__builtin_ctzll(left);
+            column_bits bits = {0};
+            if (wanted >> column & 1)
+                bits = row_columns(source, y)[column];
+            if (column == last)
+                bits &= *(const column_bits *)within_width;
+            row_columns(mask, y)[column] = bits;
         }
-        EACH_IN_SHELF (at, shelf, wanted & ~last)
-            to[at] = from[at];
-        EACH_IN_SHELF (at, shelf, wanted & last)
-            to[at] = from[at] & in_last;
-        EACH_IN_SHELF (at, shelf, outline->rows[row] & ~wanted)
-            to[at] = (column_bits){0};
     }
     *outline = *source_outline;
 }
 
 VECTORISED void outline_clear(struct bitmask *mask, struct outline *outline)
 {
-    column_bits *bits = row_columns(mask, 0);
-    for (uint32_t row = 0; row < shelf_count(mask, outline); row++) {
-        const struct shelf shelf = shelf_at(mask, outline, row);
-        if (PF && row + 1 < shelf_count(mask, outline))
-            prefetch_shelf(mask, outline, row + 1, outline->rows[row + 1]);
-        EACH_IN_SHELF (at, shelf, outline->rows[row])
-            bits[at] = (column_bits){0};
+    const struct bitmask view = *mask;
+    for (uint32_t y = 0; y < view.height; y++) {
+        prefetch_columns(&view, row_ahead(&view, y), outline_row(outline, row_ahead(&view, y)));
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1)
+            row_columns(&view, y)[__builtin_ctzll(left)] = (column_bits){0};
     }
     *outline = (struct outline){.shift = outline->shift};
 }
@@ -148,19 +120,17 @@ VECTORISED void outline_widen(struct bitmask *mask, const struct outline *outlin
                               unsigned group_width, unsigned group_height)
 {
     const uint64_t even = group_width == 2 ? 0x5555555555555555 : 0;
-    column_bits *bits = row_columns(mask, 0);
-    for (uint32_t row = 0; group_width * group_height > 1 && row < shelf_count(mask, outline);
-         row++) {
-        struct shelf groups = shelf_at(mask, outline, row);
-        const size_t down = groups.step * (group_height - 1);
-        groups.step += down;
-        EACH_IN_SHELF (at, groups, outline->rows[row]) {
-            size_t lower = at + down < groups.end ? at + down : at;
-            column_bits any = bits[at] | bits[lower];
-            bits[at] = bits[lower] = any | (any & even) << 1 | (any >> 1 & even);
+    const struct bitmask view = *mask;
+    for (uint32_t y = 0; group_width * group_height > 1 && y < view.height; y += group_height) {
+        column_bits *upper = row_columns(&view, y);
+        column_bits *lower = row_columns(&view, MIN(y + group_height, view.height) - 1);
+        for (uint64_t left = outline_row(outline, y); left; left &= left - 1) {
+            size_t column = (size_t)__builtin_ctzll(left);
+            column_bits bits = upper[column] | lower[column];
+            upper[column] = lower[column] = bits | (bits & even) << 1 | (bits >> 1 & even);
         }
     }
-    if (mask->width % group_width)
+    if (view.width % group_width)
         bitmask_trim(mask);
 }
 
@@ -203,22 +173,29 @@ VECTORISED void outline_combine(struct traced_mask target, const struct bitmask 
                                 enum combine combine, const struct outline *set,
                                 const struct outline *unset)
 {
-    column_bits *to = row_columns(&target.mask, 0);
-    const column_bits *from = row_columns(other, 0);
-    for (uint32_t row = 0; row < shelf_count(other, set); row++) {
-        const struct shelf shelf = shelf_at(other, set, row);
-        uint64_t *own = &target.outline->rows[row];
+    const struct bitmask *mask = &target.mask;
+    size_t columns = column_count(mask);
+    uint64_t flip = combine == COMBINE_SUBTRACT ? UINT64_MAX : 0;
+    for (uint32_t top = 0; top < mask->height; top += 1u << set->shift) {
+        uint64_t *own = &target.outline->rows[top >> set->shift];
+        uint64_t changed = outline_row(set, top);
         if (combine == COMBINE_OR) {
-            EACH_IN_SHELF (at, shelf, set->rows[row])
-                to[at] |= from[at];
-            *own |= set->rows[row];
-        } else if (combine == COMBINE_AND) {
-            EACH_IN_SHELF (at, shelf, *own & (unset ? unset->rows[row] : UINT64_MAX))
-                to[at] &= from[at];
-            *own &= set->rows[row];
+            *own |= changed;
+        } else if (combine == COMBINE_SUBTRACT) {
+            changed &= *own;
         } else {
-            EACH_IN_SHELF (at, shelf, *own & set->rows[row])
-                to[at] &= ~from[at];
+            changed = *own & (unset ? outline_row(unset, top) : UINT64_MAX);
+            *own &= outline_row(set, top);
+        }
+        size_t end = MIN(1u << set->shift, mask->height - top) * columns;
+        column_bits *to = row_columns(mask, top);
+        const column_bits *from = row_columns(other, top);
+        for (; changed; changed &= changed - 1) {
+            size_t first = (size_t)__builtin_ctzll(changed);
+            for (size_t at = first; combine == COMBINE_OR && at < end; at += columns)
+                to[at] |= from[at];
+            for (size_t at = first; combine != COMBINE_OR && at < end; at += columns)
+                to[at] &= from[at] ^ flip;
         }
     }
 }

@@ -3,13 +3,12 @@
 #include <stdio.h>
 #include <string.h>
 
-static bool start_cuda(struct engine_choice *choice, struct error *error)
+static bool start_cuda(UNUSED struct engine_choice *choice, struct error *error)
 {
 #ifdef WITH_CUDA
     choice->engine = &cuda_engine;
     return cuda_engine.start(choice->device, sizeof choice->device, error);
 #else
-    (void)choice;
     return fail(error, ENOTSUP, "this build has no CUDA: nvcc was not found, or CUDA=0 was given");
 #endif
 }

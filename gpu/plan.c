@@ -65,10 +65,8 @@ static bool lower_point_pass(struct point_pass *pass, const struct plan_request 
         }
         struct point_step *step = &pass->steps[pass->step_count++];
         if (!check_fits(op_of(item), shape->format, error) ||
-            !op_of(item)->lower(item->params, shape, step, error)) {
-            error_within_index(error, index);
-            return false;
-        }
+            !op_of(item)->lower(item->params, shape, step, error))
+            return fail_within_index(error, index);
     }
     return true;
 }
@@ -133,10 +131,8 @@ static bool build_graph(struct plan *plan, const struct plan_request *request, s
     for (size_t index = 0; index < request->ops.count; index++) {
         const struct item *item = &request->ops.at[index];
         if (element_of(item)->enabled &&
-            !(build_op(item, &builder, &background) && check_keys(plan->graph, error))) {
-            error_within_index(error, index);
-            return false;
-        }
+            !(build_op(item, &builder, &background) && check_keys(plan->graph, error)))
+            return fail_within_index(error, index);
     }
     const struct placement *placement =
         &build_image(&builder, builder.picture.channel[0])->placement;

@@ -170,10 +170,8 @@ static bool add_links(struct mask_chain *chain, const struct chain_request *requ
         struct step *step = NULL;
         if (check_results_key(request->steps, index, error))
             step = find_or_create(chain, request, index, error);
-        if (!step) {
-            error_within_index(error, index);
-            return false;
-        }
+        if (!step)
+            return fail_within_index(error, index);
         chain->links[chain->count++] = (struct link){step, common_of(item)->combine, index};
     }
     return true;

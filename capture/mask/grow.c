@@ -196,15 +196,14 @@ VECTORISED static void grow_mask(const struct grow *grow, struct traced_mask can
     grow_rows(pass, waiting);
 }
 
-static void run_grow(void *state, const struct mask_input *input, struct traced_mask canvas)
+static void run_grow(void *state, UNUSED const struct mask_input *input, struct traced_mask canvas)
 {
-    (void)input;
     grow_mask(state, canvas, 0);
 }
 
-static void run_shrink(void *state, const struct mask_input *input, struct traced_mask canvas)
+static void run_shrink(void *state, UNUSED const struct mask_input *input,
+                       struct traced_mask canvas)
 {
-    (void)input;
     grow_mask(state, canvas, UINT64_MAX);
 }
 

@@ -16,9 +16,8 @@ struct queue {
     struct color colors[COVER_MOST_CELLS * COVER_MOST_CELLS];
 };
 
-static bool start(char *description, size_t size, struct error *error)
+static bool start(char *description, size_t size, UNUSED struct error *error)
 {
-    (void)error;
     text_copy(description, size, "the host's processor");
     return true;
 }
@@ -32,9 +31,8 @@ static void run_aside(void *own)
     eventfd_write(wake_fd, 1);
 }
 
-static void *queue_create(unsigned streams, struct error *error)
+static void *queue_create(UNUSED unsigned streams, struct error *error)
 {
-    (void)streams;
     struct queue *queue = allocate(1, sizeof *queue, error);
     if (!queue || (queue->worker = errand_create("worker", run_aside, queue, error)))
         return queue;
@@ -56,7 +54,7 @@ void cpu_queue_run(void *own_queue, struct cpu_job own)
         return;
     }
     if (own.cover && own.cover->colors) {
-        size_t cells = (size_t)own.cover->grid.columns * own.cover->grid.rows;
+        size_t cells = cover_cell_count(own.cover);
         queue->cover = *own.cover;
         queue->cover.colors =
             memcpy(queue->colors, own.cover->colors, cells * sizeof(struct color));
@@ -67,19 +65,17 @@ void cpu_queue_run(void *own_queue, struct cpu_job own)
     errand_request(queue->worker);
 }
 
-static bool wait(void *queue, unsigned stream, struct bus_bytes *bytes, struct error *error)
+static bool wait(void *queue, UNUSED unsigned stream, struct bus_bytes *bytes,
+                 UNUSED struct error *error)
 {
-    (void)stream;
-    (void)error;
     if (((struct queue *)queue)->is_running)
         errand_wait(((struct queue *)queue)->worker);
     *bytes = (struct bus_bytes){0};
     return true;
 }
 
-static bool is_done(void *queue, unsigned stream)
+static bool is_done(void *queue, UNUSED unsigned stream)
 {
-    (void)stream;
     return !((struct queue *)queue)->is_running;
 }
 

@@ -262,11 +262,9 @@ static void run_job(const struct cpu_job *own)
         run_band(program, job, band, bitmask_row(&mask, band * pass->band_height));
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
-                   struct error *error)
+static bool submit(void *queue, UNUSED unsigned stream, void *own, const struct job *job,
+                   UNUSED struct error *error)
 {
-    (void)stream;
-    (void)error;
     cpu_queue_run(queue, (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan.cover});
     return true;
 }

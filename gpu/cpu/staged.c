@@ -195,11 +195,9 @@ static void run_job(const struct cpu_job *own)
         run_task(program, &frame, &list->tasks[index], &ahead);
 }
 
-static bool submit(void *queue, unsigned stream, void *own, const struct job *job,
-                   struct error *error)
+static bool submit(void *queue, UNUSED unsigned stream, void *own, const struct job *job,
+                   UNUSED struct error *error)
 {
-    (void)stream;
-    (void)error;
     cpu_queue_run(queue,
                   (struct cpu_job){run_job, own, *job, ((struct program *)own)->plan->cover});
     return true;

@@ -109,9 +109,8 @@ PORTABLE void prefetch_commit(void)
 {
 }
 
-PORTABLE void prefetch_wait(unsigned later)
+PORTABLE void prefetch_wait(UNUSED unsigned later)
 {
-    (void)later;
 }
 
 PORTABLE uint32_t atomic_add(uint32_t *counter, uint32_t amount)
@@ -131,16 +130,13 @@ PORTABLE uint32_t counter_advance(uint32_t *counter)
     return atomic_add(counter, 1);
 }
 
-PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, bool acquires)
+PORTABLE bool counter_await(const uint32_t *counter, uint32_t least, UNUSED bool acquires)
 {
-    (void)acquires;
     return *counter >= least;
 }
 
-PORTABLE void counter_wait_briefly(const uint32_t *counter, uint32_t least)
+PORTABLE void counter_wait_briefly(UNUSED const uint32_t *counter, UNUSED uint32_t least)
 {
-    (void)counter;
-    (void)least;
 }
 
 PORTABLE void fence_device(void)

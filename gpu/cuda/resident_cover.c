@@ -1,10 +1,5 @@
 #include "gpu/cuda/queue.h"
 
-static size_t color_count(const struct cover *cover)
-{
-    return (size_t)cover->grid.columns * cover->grid.rows;
-}
-
 bool resident_cover_init(struct resident_cover *resident, const struct cover *cover,
                          uint32_t copies, struct error *error)
 {
@@ -16,7 +11,8 @@ bool resident_cover_init(struct resident_cover *resident, const struct cover *co
                     sizeof(uint32_t), error);
     if (!resident->hidden || !cover->colors)
         return resident->hidden != NULL;
-    resident->colors = device_filled(copies * color_count(cover) * sizeof(struct color), 0, error);
+    resident->colors =
+        device_filled(copies * cover_cell_count(cover) * sizeof(struct color), 0, error);
     return resident->colors != NULL;
 }
 
@@ -36,8 +32,8 @@ cudaError_t resident_cover_send(const struct resident_cover *resident, uint32_t 
                                   cover->grid, cover->black};
     if (!cover->colors)
         return cudaSuccess;
-    struct color *colors = resident->colors + copy * color_count(cover);
-    size_t bytes = color_count(cover) * sizeof *colors;
+    struct color *colors = resident->colors + copy * cover_cell_count(cover);
+    size_t bytes = cover_cell_count(cover) * sizeof *colors;
     sent->colors = colors;
     lane->known_bytes.read += bytes;
     /* The source is pageable, so the runtime has taken its copy by the time that this returns. */

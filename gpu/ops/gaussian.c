@@ -30,9 +30,8 @@ static int make_weights(struct builder *builder, double sigma, int radius)
 }
 
 static int smooth(struct builder *builder, const void *own, unsigned channel, int input,
-                  enum sample_type type, bool is_sum)
+                  enum sample_type type, UNUSED bool is_sum)
 {
-    (void)is_sum;
     int radii[2];
     int weights[2];
     for (int axis = 0; axis < 2; axis++) {

@@ -13,9 +13,8 @@ static const struct param params[] = {
 };
 
 static bool lower(const void *own, const struct image_shape *shape, struct point_step *step,
-                  struct error *error)
+                  UNUSED struct error *error)
 {
-    (void)error;
     const struct linear *linear = own;
     step->code = POINT_linear;
     for (unsigned channel = 0; channel < shape->format->channels; channel++) {

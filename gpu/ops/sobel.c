@@ -1,8 +1,7 @@
 #include "gpu/ops/windows.h"
 
-static bool build(const void *params, struct builder *builder)
+static bool build(UNUSED const void *params, struct builder *builder)
 {
-    (void)params;
     struct picture *picture = &builder->picture;
     for (unsigned channel = 0; channel < picture->shape.format->channels; channel++) {
         if (!format_is_light(picture->shape.format, channel))

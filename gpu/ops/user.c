@@ -23,9 +23,8 @@ UNUSED PORTABLE bool lower(enum point_code code, const double *params,
 
 #define DEFINE_OP(name)                                                                   \
     static bool name##_lower(const void *params, const struct image_shape *shape,         \
-                             struct point_step *step, struct error *error)                \
+                             struct point_step *step, UNUSED struct error *error)         \
     {                                                                                     \
-        (void)error;                                                                      \
         return lower(POINT_##name, params, shape, step);                                  \
     }                                                                                     \
     const struct op_class name##_op = {                                                   \

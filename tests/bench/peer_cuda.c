@@ -147,9 +147,8 @@ static void cameras_grow(struct fleet *fleet, size_t count)
     }
 }
 
-static bool cameras_give(struct fleet *fleet, size_t index, int64_t due_us)
+static bool cameras_give(struct fleet *fleet, size_t index, UNUSED int64_t due_us)
 {
-    (void)due_us;
     struct copy_cameras *cameras = (struct copy_cameras *)fleet;
     struct copy_camera *camera = &cameras->at[index];
     const uint8_t *buffer =

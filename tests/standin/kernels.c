@@ -54,9 +54,9 @@ static void run_point(const void *argument)
     }
 }
 
-cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream, int priority)
+cudaError_t point_launch_start(const struct point_launch *launch, cudaStream_t stream,
+                               UNUSED int priority)
 {
-    (void)priority;
     return standin_launch(stream, run_point, launch, sizeof *launch);
 }
 
@@ -116,9 +116,8 @@ static void run_staged(const void *argument)
 }
 
 cudaError_t staged_launch_start(const struct staged_launch *launch, cudaStream_t stream,
-                                int priority)
+                                UNUSED int priority)
 {
-    (void)priority;
     return standin_launch(stream, run_staged, launch, sizeof *launch);
 }
 
@@ -168,8 +167,7 @@ cudaError_t patched_launch_prepare(void)
 }
 
 cudaError_t patched_launch_start(const struct patched_launch *launch, cudaStream_t stream,
-                                 int priority)
+                                 UNUSED int priority)
 {
-    (void)priority;
     return standin_launch(stream, run_patched, launch, sizeof *launch);
 }

@@ -112,9 +112,8 @@ static cudaError_t enqueue(struct work head, const void *argument, size_t size)
     return status;
 }
 
-static void crash(const void *argument)
+static void crash(UNUSED const void *argument)
 {
-    (void)argument;
     sticky_error = cudaErrorIllegalAddress;
 }
 
@@ -239,9 +238,8 @@ cudaError_t cudaFreeHost(void *ptr)
     return cudaSuccess;
 }
 
-cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, unsigned flags)
+cudaError_t cudaHostGetDevicePointer(void **pDevice, void *pHost, UNUSED unsigned flags)
 {
-    (void)flags;
     pthread_mutex_lock(&lock);
     *pDevice = (*find_region(pHost))->device;
     pthread_mutex_unlock(&lock);
@@ -284,9 +282,8 @@ cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t 
     return write_later(devPtr, NULL, value, count, stream);
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, unsigned flags)
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *pStream, UNUSED unsigned flags)
 {
-    (void)flags;
     *pStream = must(malloc(sizeof **pStream));
     (*pStream)->gpu = current_gpu;
     return cudaSuccess;
@@ -299,9 +296,8 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
     return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream)
+cudaError_t cudaStreamSynchronize(UNUSED cudaStream_t stream)
 {
-    (void)stream;
     return run_everything();
 }
 
@@ -318,17 +314,15 @@ cudaError_t cudaStreamQuery(cudaStream_t stream)
     return status;
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags)
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, UNUSED unsigned flags)
 {
-    (void)flags;
     struct work wait = {
         .stream = stream, .awaited_stream = event->stream, .awaited_number = event->number};
     return enqueue(wait, NULL, 0);
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags)
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, UNUSED unsigned flags)
 {
-    (void)flags;
     *event = must(calloc(1, sizeof **event));
     return cudaSuccess;
 }
@@ -347,9 +341,8 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream)
     return cudaSuccess;
 }
 
-cudaError_t cudaEventSynchronize(cudaEvent_t event)
+cudaError_t cudaEventSynchronize(UNUSED cudaEvent_t event)
 {
-    (void)event;
     return run_everything();
 }
 

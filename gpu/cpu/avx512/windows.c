@@ -80,8 +80,10 @@ AVX512_INLINE __m512i mean_of(const struct neighbours *window)
                       _mm512_mulhrs_epi16(sums.odd, ninth));
 }
 
-AVX512 void avx512_box3(const struct work *work){
-    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, mean_of(window)))}
+AVX512 void avx512_box3(const struct work *work)
+{
+    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, mean_of(window)));
+}
 
 AVX512_INLINE __m512i least(const __m512i *three)
 {
@@ -111,8 +113,10 @@ AVX512_INLINE __m512i median_of(const struct neighbours *window)
     return middle((__m512i[]){greatest(ranks[0]), middle(ranks[1]), least(ranks[2])});
 }
 
-AVX512 void avx512_median3(const struct work *work){
-    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, median_of(window)))}
+AVX512 void avx512_median3(const struct work *work)
+{
+    EACH_WINDOW(work, false, _mm512_mask_storeu_epi8(outputs[0] + x, lanes, median_of(window)));
+}
 
 /* Ties go to the even value. */
 AVX512_INLINE __m512i mean_of_two(__m512i first, __m512i second)
