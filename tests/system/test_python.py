@@ -455,6 +455,13 @@ def test_the_opencv_example(example_daemon, tmp_path):
     assert (np.abs(pictures[-1] - np.array([0, 255, 0])).sum(axis=2) < 150).sum() > 200
 
 
+def test_the_opencv_example_says_that_it_cannot_save(example_daemon, tmp_path):
+    words = PACKAGE / "examples/with_opencv.py", tmp_path / "missing/a.avi", 2
+    child = python(example_daemon, *words, stderr=subprocess.STDOUT)
+    assert f"cannot write {words[1]}" in child.communicate(timeout=60)[0]
+    assert child.returncode == 1
+
+
 def test_the_pytorch_example(example_daemon):
     pytest.importorskip("torch")
     lines = python(example_daemon, PACKAGE / "examples/with_pytorch.py", 3).communicate()[0]

@@ -26,7 +26,8 @@ with frisket.connect() as daemon:
             cv2.rectangle(picture, cv2.boundingRect(contour), (0, 255, 0), 2)
         if not video.isOpened():
             size = frame.width, frame.height
-            video.open(sys.argv[1], cv2.VideoWriter.fourcc(*"MJPG"), frame.fps, size)
+            if not video.open(sys.argv[1], cv2.VideoWriter.fourcc(*"MJPG"), frame.fps, size):
+                sys.exit(f"cannot write {sys.argv[1]}")
         video.write(picture)
 
 video.release()
