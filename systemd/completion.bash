@@ -7,21 +7,32 @@ _frisket_names() {
 }
 
 _frisket() {
-    local program=$1 word=$2 previous=$3 command='' socket='' arguments=0 index help choices=''
+    local program=$1 word=$2 command='' socket='' arguments=0 index typed help choices=''
+    help=$("$program" --help 2>/dev/null)
     for ((index = 1; index < COMP_CWORD; index++)); do
-        case ${COMP_WORDS[index]} in
-        --socket) socket=${COMP_WORDS[++index]} ;;
-        -*) ;;
-        *) [[ $command ]] && ((++arguments)) || command=${COMP_WORDS[index]} ;;
-        esac
+        typed=${COMP_WORDS[index]}
+        # Bash makes three words of --option=value.
+        if [[ ${COMP_WORDS[index + 1]} == = ]]; then
+            ((index += 2))
+        elif [[ $typed == -* && $help == *"$typed "[A-Z]* ]]; then
+            ((++index))
+        fi
+        if [[ $typed == --socket ]]; then
+            socket=${COMP_WORDS[index]}
+        elif [[ $typed == -* || $program != *ctl ]]; then
+            continue
+        elif [[ $command ]]; then
+            ((++arguments))
+        else
+            command=$typed
+            help=$("$program" "$command" --help 2>/dev/null)
+        fi
     done
-    [[ $program == *ctl ]] || command=''
-    help=$("$program" ${command:+"$command"} --help 2>/dev/null)
 
     if [[ $word == -* ]]; then
         choices=$(grep -oE -- '--[a-z][a-z-]*' <<<"$help --help" | sort -u)
-    elif [[ $previous == -* && $help == *" $previous "[A-Z]* ]]; then
-        choices=''
+    elif ((index > COMP_CWORD)); then
+        choices='' # an option's value
     elif [[ ! $command ]]; then
         choices=$(sed -n '/^Commands:/,/^$/s/^  \([a-z-]*\) .*/\1/p' <<<"$help")
     elif ((arguments == 0)) && [[ $help == *" $command PIPELINE"* ]]; then

@@ -148,4 +148,7 @@ def test_completion(prefix, start):
     assert complete(*ctl, "config", "--d") == ["--diff"]
     assert complete(*ctl, "cat", "") == ["out"] and complete(*ctl, "feed", "c") == ["cam"]
     assert complete(*ctl, "snapshot", "out", "") == complete("frisketctl", "--socket", "") == []
+    assert complete(*ctl, "cat", "--frames", "5", "--raw", "") == ["out"]
+    # Bash parts a word at its =.
+    assert complete("frisketctl", "--socket", "=", ctl[2], "cat", "--fps", "=", "5", "") == ["out"]
     assert complete("frisketd", "--sta") == ["--state-dir"]
