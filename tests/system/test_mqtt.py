@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from support.daemon import BUILD, PATIENCE, push_camera, simple_config, wait_until
+from support.daemon import BUILD, PATIENCE, finish_all, push_camera, simple_config, wait_until
 from support.library import Writer
 from support.pictures import gray
 from support.web import Background, make_certificate
@@ -101,8 +101,7 @@ def relay(tmp_path, broker, start):
         return started[-1]
 
     yield begin
-    for one in started:
-        one.finish()
+    finish_all(started)
 
 
 def level(value):

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from types import SimpleNamespace
@@ -46,6 +47,13 @@ def wait_until(condition, what="the condition"):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.005)
     return value
+
+
+def finish_all(started):
+    """In order. One that fails its checks leaves none of the others running."""
+    with ExitStack() as stack:
+        for one in reversed(started):
+            stack.callback(one.finish)
 
 
 def refusal(function, *arguments, **keywords):
@@ -260,5 +268,4 @@ def daemon_starter(folder):
         return started[-1]
 
     yield start
-    for daemon in started:
-        daemon.finish()
+    finish_all(started)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from support.daemon import BUILD, PATIENCE, ROOT, Daemon, wait_until
+from support.daemon import BUILD, PATIENCE, ROOT, Daemon, finish_all, wait_until
 from support.library import PACKAGE
 
 # The manual's runtime folders, which a real daemon on this host may be using.
@@ -118,5 +118,4 @@ class Terminal:
     def finish(self):
         for job in self.jobs:
             job.close()
-        for daemon in self.daemons:
-            daemon.finish()
+        finish_all(self.daemons)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from support.daemon import BUILD, PATIENCE, wait_until
+from support.daemon import BUILD, PATIENCE, finish_all, wait_until
 
 
 class Background:
@@ -115,8 +115,7 @@ def web_starter(folder):
         return started[-1]
 
     yield start
-    for web in started:
-        web.finish()
+    finish_all(started)
 
 
 def make_certificate(folder, name):
