@@ -146,9 +146,10 @@ PORTABLE void NAMED(median_wide)(const struct work *work, int y)
             KEY reaching[PIECE] = {0};
             IN_PIECE (at)
                 guesses[at] |= bit;
-            for (int down = 0; down < side; down++)
-                NAMED(count_reaching)
-            (reaching, (const KEY *)scratch_array(work, down) + x, side, guesses);
+            for (int down = 0; down < side; down++) {
+                const KEY *keys = (const KEY *)scratch_array(work, down) + x;
+                NAMED(count_reaching)(reaching, keys, side, guesses);
+            }
             IN_PIECE (at)
                 guesses[at] ^= reaching[at] > half ? 0 : bit;
         }

@@ -21,7 +21,7 @@ export const model = {
  * @param {Record<string, T> | null | undefined} object
  * @param {string} key
  */
-export function member(object, key) {
+function member(object, key) {
   return object && Object.prototype.hasOwnProperty.call(object, key) ? object[key] : undefined;
 }
 
