@@ -151,8 +151,7 @@ static bool take_frame(struct camera *camera, int64_t *deadline_us)
     case SOURCE_FRAME:
         camera->failed_tries = 0;
         camera->last_frame_us = clock_us();
-        record_frame(&camera->record, (struct frame_times){.at_us = camera->last_frame_us}, 0,
-                     (struct bus_bytes){0});
+        record_capture(&camera->record, camera->last_frame_us, camera->flow.source->copied_bytes);
         if (camera->flow.lineup->fault.code == 0)
             observer_report(&camera->service->observer, &camera->record, "camera", camera->name,
                             STATE_STREAMING, camera->flow.source->warning);

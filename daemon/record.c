@@ -52,6 +52,15 @@ bool record_may_log(struct record *record)
     return true;
 }
 
+void record_capture(struct record *record, int64_t at_us, size_t copied_bytes)
+{
+    struct record_data *data = &record->data;
+    pthread_mutex_lock(&record->lock);
+    data->recent[data->frames++ % RECENT_FRAMES] = (struct frame_times){at_us};
+    data->copied_bytes += copied_bytes;
+    pthread_mutex_unlock(&record->lock);
+}
+
 void record_frame(struct record *record, struct frame_times times, double coverage,
                   struct bus_bytes bus)
 {

@@ -35,6 +35,7 @@ struct record_data {
     uint64_t without_mask; /* frames not published */
     uint64_t late;         /* frames given up by a pipeline that was still busy */
     uint64_t stand_ins;    /* frames published with `missing` in a mask's place */
+    uint64_t copied_bytes; /* by a camera's capture path */
     double coverage;
     struct bus_bytes bus;
     struct frame_times recent[RECENT_FRAMES]; /* frame n is at n % RECENT_FRAMES */
@@ -63,6 +64,8 @@ bool record_set_state(struct record *record, enum state state, const char *reaso
  * cannot flood the log. */
 bool record_may_log(struct record *record);
 
+/* The first is for a camera, and the rest for a pipeline. */
+void record_capture(struct record *record, int64_t at_us, size_t copied_bytes);
 void record_frame(struct record *record, struct frame_times times, double coverage,
                   struct bus_bytes bus);
 void record_missing_mask(struct record *record, bool has_stand_in);

@@ -91,6 +91,7 @@ static void describe_camera(cJSON *entry, struct camera *camera, const struct it
     struct record_summary summary = record_summarise(&record);
     describe_state(entry, &record, &summary);
     json_add_u64(entry, "captured", record.frames);
+    json_add_u64(entry, "copied_bytes_total", record.copied_bytes);
     cJSON *dropped = cJSON_AddObjectToObject(entry, "dropped");
     for (size_t cause = 0; cause < DROP_CAUSES; cause++)
         json_add_u64(dropped, drop_cause_names[cause], camera->dropped[cause]);

@@ -27,8 +27,7 @@ struct series {
 };
 
 typedef void write_function(const struct series *series, const cJSON *field);
-static write_function write_number, write_product, write_members, write_state, write_count,
-    write_greatest;
+static write_function write_number, write_members, write_state, write_count, write_greatest;
 
 /* One whose name ends in _total is a counter. */
 struct metric {
@@ -36,7 +35,7 @@ struct metric {
     const char *name;
     const char *field;
     write_function *write;
-    const char *key; /* a label; or the member that write_product or write_greatest reads */
+    const char *key; /* a label; or the member that write_greatest reads */
     double scale;
     const char *help;
 };
@@ -50,7 +49,7 @@ static const struct metric metrics[] = {
      "The time since its last frame."},
     {BOTH, "dropped_frames_total", "dropped", write_members, "cause", 1, "Frames that were lost."},
     {CAMERA, "frames_total", "captured", write_number, NULL, 1, "Frames taken from the source."},
-    {CAMERA, "copied_bytes_total", "copied_bytes", write_product, "captured", 1,
+    {CAMERA, "copied_bytes_total", "copied_bytes_total", write_number, NULL, 1,
      "Bytes that the capture path had to copy."},
     {PIPELINE, "frames_total", "published", write_number, NULL, 1, "Frames published."},
     {PIPELINE, "stand_in_masks_total", "stand_in_masks", write_number, NULL, 1,
@@ -97,11 +96,6 @@ static void write_number(const struct series *series, const cJSON *field)
 {
     if (cJSON_IsNumber(field))
         write_sample(series, NULL, field->valuedouble);
-}
-
-static void write_product(const struct series *series, const cJSON *field)
-{
-    write_sample(series, NULL, field->valuedouble * number_at(series->entry, series->metric->key));
 }
 
 static void write_members(const struct series *series, const cJSON *field)

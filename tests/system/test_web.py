@@ -329,12 +329,14 @@ def test_the_units_are_sandboxed(unit):
     assert done.returncode == 0, done.stdout
 
 
-def test_the_counter_of_copied_bytes_grows_with_each_frame(start, serve, tmp_path):
+def test_the_counter_of_copied_bytes_sums_them_across_a_change_of_source(start, serve, tmp_path):
     sampling = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_422]
     jpeg = cv2.imencode(".jpg", np.zeros((16, 32, 3), np.uint8), sampling)[1].tobytes()
     (tmp_path / "clip.mjpeg").write_bytes(5 * jpeg)
     daemon = start(simple_config({"file": "clip.mjpeg", "fps": 100}))
     wait_until(lambda: daemon.camera()["captured"] == 5)
+    daemon.set("/cameras/cam", {"pattern": "bars", "width": 32, "height": 16, "fps": 100})
+    wait_until(lambda: daemon.camera()["captured"] > 5)
     metrics = serve(daemon.socket_path).request("/metrics").read().decode()
     assert f'frisket_camera_copied_bytes_total{{camera="cam"}} {5 * 32 * 16 * 2}\n' in metrics
 
