@@ -55,10 +55,10 @@ uint64_t bitmask_count(const struct bitmask *mask);
 /* Zeroes the bits past the width, after a write that did not respect it. */
 void bitmask_trim(struct bitmask *mask);
 
-/* A word with the bits from `first` to `last`, inclusive. */
+/* A word with the bits from `first` to `last`, inclusive, which lie in one word of a row. */
 static inline uint64_t bits_between(uint32_t first, uint32_t last)
 {
-    return UINT64_MAX << first & UINT64_MAX >> (63 - last);
+    return UINT64_MAX << first % 64 & UINT64_MAX >> (63 - last % 64);
 }
 
 /* Sets bits [left, right) of a row. */
@@ -69,13 +69,13 @@ static inline void bits_set(uint64_t *row, uint32_t left, uint32_t right)
     uint32_t first = left / 64;
     uint32_t last = (right - 1) / 64;
     if (first == last) {
-        row[first] |= bits_between(left % 64, (right - 1) % 64);
+        row[first] |= bits_between(left, right - 1);
         return;
     }
-    row[first] |= bits_between(left % 64, 63);
+    row[first] |= bits_between(left, 63);
     for (uint32_t word = first + 1; word < last; word++)
         row[word] = UINT64_MAX;
-    row[last] |= bits_between(0, (right - 1) % 64);
+    row[last] |= bits_between(0, right - 1);
 }
 
 /* The first bit at or after `from` that differs from `background`, or the width. */

@@ -50,7 +50,7 @@ static const struct param params[] = {
     {"hold_seconds", PARAM_NUMBER, offsetof(struct motion_params, hold_seconds),
      "How long something may keep still before it becomes background", 0, 86400, .preset = 10},
     {"cell", PARAM_INTEGER, offsetof(struct motion_params, cell),
-     "The side of the squares that are compared, in pixels: 4, 8 or 16", 4, 16,
+     "The side of the squares that are compared, in pixels: 4, 8 or 16", LEAST_CELL_SIDE, 16,
      .unset = "8, or 4 in frames up to 1280x720"},
     {NULL},
 };

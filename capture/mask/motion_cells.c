@@ -132,7 +132,7 @@ static void draw_band(const struct cell_grid *grid, const struct bitmask *cells,
     const struct bitmask *mask = &canvas.mask;
     const uint64_t *above = bitmask_row(cells, band > 0 ? band - 1 : 0);
     const uint64_t *below = bitmask_row(cells, MIN(band, grid->rows - 1));
-    uint64_t either[IMAGE_MAX_SIDE / 64];
+    uint64_t either[IMAGE_MAX_SIDE / LEAST_CELL_SIDE / 64] = {0};
     for (size_t word = 0; word < cells->stride; word++)
         either[word] = above[word] | below[word];
 

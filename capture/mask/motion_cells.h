@@ -5,6 +5,8 @@
 #include "capture/mask/luma.h"
 #include "core/outline.h"
 
+#define LEAST_CELL_SIDE 4
+
 struct cell_grid {
     uint32_t side; /* in pixels: 4, 8 or 16 */
     uint32_t columns;
