@@ -50,7 +50,7 @@ void ring_reader_destroy(struct ring_reader *reader)
 /* One thread only, however many the reader has put to sleep there. */
 static void end_sleep(const struct ring_reader *reader)
 {
-    syscall(SYS_futex, &ring_reader_page(reader)->state, FUTEX_WAKE, 1);
+    syscall(SYS_futex, &ring_reader_page(reader)->state, FUTEX_WAKE, 1, NULL, NULL, 0);
 }
 
 /* A futex costs less, but cannot be polled. What can is a socket, since a reader could make a
