@@ -2,18 +2,9 @@
 
 #include <string.h>
 
-enum {
-    COLUMN_WORDS = OUTLINE_COLUMN_PIXELS / 64,
-    ROWS_AHEAD = 12
-};
+#include "core/column.h"
 
-/* One column of one mask row. */
-typedef uint64_t column_bits __attribute__((vector_size(32), aligned(8), may_alias));
-
-PORTABLE column_bits *row_columns(const struct bitmask *mask, uint32_t y)
-{
-    return (column_bits *)bitmask_row(mask, y);
-}
+#define ROWS_AHEAD 12
 
 PORTABLE size_t column_count(const struct bitmask *mask)
 {
@@ -84,8 +75,8 @@ VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
                              const struct bitmask *source, const struct outline *source_outline)
 {
     size_t last = column_count(mask) - 1;
-    uint64_t within_width[COLUMN_WORDS] = {0};
-    bits_set(within_width, 0, (mask->width - 1) % OUTLINE_COLUMN_PIXELS + 1);
+    column_bits in_width;
+    find_in_width(&in_width, mask);
     for (uint32_t y = 0; y < mask->height; y++) {
         uint64_t wanted = outline_row(source_outline, y);
         uint32_t ahead = row_ahead(mask, y);
@@ -98,7 +89,7 @@ VECTORISED void outline_copy(struct bitmask *mask, struct outline *outline,
             if (wanted >> column & 1)
                 bits = row_columns(source, y)[column];
             if (column == last)
-                bits &= *(const column_bits *)within_width;
+                bits &= in_width;
             row_columns(mask, y)[column] = bits;
         }
     }

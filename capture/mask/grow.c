@@ -1,17 +1,13 @@
 /* `grow` and `shrink`: by a square, first down columns and then along rows. To shrink is to grow
- * what is unset. Both go a band of rows at a time, and touch only the strips near a set pixel. */
+ * what is unset. Both go a band of rows at a time, and touch only the strips near a set pixel.
+ * A strip is one of the outline's columns. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "capture/mask/step.h"
-
-/* A strip is one of an outline's columns. */
-#define STRIP_PIXELS OUTLINE_COLUMN_PIXELS
-#define STRIP_WORDS (STRIP_PIXELS / 64)
+#include "core/column.h"
 
 #define LEAST_BAND_ROWS 16
-
-typedef uint64_t strip __attribute__((vector_size(8 * STRIP_WORDS), aligned(8), may_alias));
 
 static const struct param params[] = {
     {"pixels", PARAM_INTEGER, 0, "How far, in each direction", 0, 1024, .required = true},
@@ -32,8 +28,8 @@ struct pass {
     struct bitmask mask;
     struct outline *outline;
     uint32_t reach;
-    uint64_t flip;         /* all ones to shrink */
-    const strip *in_width; /* the last strip's pixels */
+    uint64_t flip;               /* all ones to shrink */
+    const column_bits *in_width; /* the last strip's pixels */
 };
 
 struct band {
@@ -56,16 +52,16 @@ static void *create(const struct step_setup *setup, struct error *error)
         return NULL;
     grow->pixels = (uint32_t) * (const int *)setup->params;
     grow->band_rows = round_up(LEAST_BAND_ROWS, 2 * grow->pixels + 1);
-    if (bitmask_init(&grow->tall, shape->width + STRIP_PIXELS,
+    if (bitmask_init(&grow->tall, shape->width + OUTLINE_COLUMN_PIXELS,
                      MIN(2 * grow->band_rows, shape->height) + 1, error))
         return grow;
     destroy(grow);
     return NULL;
 }
 
-PORTABLE strip *strip_at(struct bitmask mask, uint32_t y, size_t word)
+PORTABLE column_bits *strip_at(struct bitmask mask, uint32_t y, size_t word)
 {
-    return (strip *)(bitmask_row(&mask, y) + word);
+    return (column_bits *)(bitmask_row(&mask, y) + word);
 }
 
 /* The strips that have a set pixel within reach of these rows. */
@@ -76,9 +72,9 @@ PORTABLE uint64_t find_strips(struct pass pass, uint32_t top, uint32_t bottom)
                                       MIN(bottom + pass.reach, pass.mask.height), gathered);
     uint64_t strips = 0;
     for (; columns; columns &= columns - 1) {
-        const uint32_t first = (uint32_t)__builtin_ctzll(columns) * STRIP_PIXELS;
+        const uint32_t first = (uint32_t)__builtin_ctzll(columns) * OUTLINE_COLUMN_PIXELS;
         uint32_t left = first;
-        uint32_t right = first + STRIP_PIXELS;
+        uint32_t right = first + OUTLINE_COLUMN_PIXELS;
         while (left < right && !gathered[left / 64])
             left += 64;
         if (left == right)
@@ -99,16 +95,17 @@ PORTABLE void grow_columns(struct pass pass, struct band band, uint32_t top, siz
 {
     const uint32_t height = pass.mask.height;
     const uint32_t end = top + 2 * pass.reach + 1;
-    const strip pixels = word + STRIP_WORDS < pass.mask.stride ? ~(strip){0} : *pass.in_width;
-    const strip flip = pixels & pass.flip;
-    strip upward = {0};
+    const column_bits pixels =
+        word + COLUMN_WORDS < pass.mask.stride ? ~(column_bits){0} : *pass.in_width;
+    const column_bits flip = pixels & pass.flip;
+    column_bits upward = {0};
     for (uint32_t y = MIN(end, height + pass.reach); y-- > top;) {
         if (y >= pass.reach)
             upward |= *strip_at(pass.mask, y - pass.reach, word) ^ flip;
         if (y < height)
             *strip_at(band.tall, y - band.top, word) = upward;
     }
-    strip downward = {0};
+    column_bits downward = {0};
     for (uint32_t y = top + 1; y < MIN(end, height); y++) {
         if (y + pass.reach < height)
             downward |= *strip_at(pass.mask, y + pass.reach, word) ^ flip;
@@ -121,10 +118,12 @@ PORTABLE void grow_columns(struct pass pass, struct band band, uint32_t top, siz
 PORTABLE void spread_words(uint64_t *row, const uint64_t *source, size_t words, unsigned reach,
                            unsigned doublings, uint64_t flip)
 {
-    for (size_t word = 0; word < words; word += STRIP_WORDS) {
+    for (size_t word = 0; word < words; word += COLUMN_WORDS) {
         const uint64_t *own = source + word;
-        strip up = *(const strip *)own | *(const strip *)(own + 1) << (64 - reach);
-        strip down = *(const strip *)own | *(const strip *)(own - 1) >> (64 - reach);
+        column_bits up = *(const column_bits *)own | *(const column_bits *)(own + 1)
+                                                         << (64 - reach);
+        column_bits down =
+            *(const column_bits *)own | *(const column_bits *)(own - 1) >> (64 - reach);
         unsigned reached = 0;
         for (unsigned doubling = 0; doubling < doublings; doubling++) {
             unsigned shift = MIN(1u << doubling, reach - reached);
@@ -132,7 +131,7 @@ PORTABLE void spread_words(uint64_t *row, const uint64_t *source, size_t words, 
             down |= down >> shift;
             reached += shift;
         }
-        *(strip *)(row + word) = (up | down) ^ flip;
+        *(column_bits *)(row + word) = (up | down) ^ flip;
     }
 }
 
@@ -152,14 +151,14 @@ PORTABLE void grow_row(struct pass pass, uint64_t *row, uint64_t *source, size_t
         spread_words(row, source, words, pixels, 6, pass.flip);
 }
 
-/* No set pixel is within reach of a run's ends, so what lies beyond them does not matter. */
+/* No set pixel is within reach of a run's ends, so zeros can stand for what lies beyond them. */
 PORTABLE void grow_rows(struct pass pass, struct band band)
 {
     uint32_t first = 0;
     uint32_t end = 0;
     while (bits_next_run(&band.strips, 64, &first, &end)) {
-        const size_t word = (size_t)first * STRIP_WORDS;
-        const size_t words = (size_t)(end - first) * STRIP_WORDS;
+        const size_t word = (size_t)first * COLUMN_WORDS;
+        const size_t words = (size_t)(end - first) * COLUMN_WORDS;
         for (uint32_t y = 0; y < band.bottom - band.top; y++) {
             uint64_t *source = bitmask_row(&band.tall, y) + word;
             source[-1] = source[words] = 0;
@@ -168,7 +167,7 @@ PORTABLE void grow_rows(struct pass pass, struct band band)
             grow_row(pass, bitmask_row(&pass.mask, y) + word,
                      bitmask_row(&band.tall, y - band.top) + word, words);
             if (word + words == pass.mask.stride)
-                *strip_at(pass.mask, y, word + words - STRIP_WORDS) &= *pass.in_width;
+                *strip_at(pass.mask, y, word + words - COLUMN_WORDS) &= *pass.in_width;
         }
     }
     if (!pass.flip)
@@ -178,17 +177,17 @@ PORTABLE void grow_rows(struct pass pass, struct band band)
 VECTORISED static void grow_mask(const struct grow *grow, struct traced_mask canvas, uint64_t flip)
 {
     const struct bitmask *mask = &canvas.mask;
-    uint64_t in_width[STRIP_WORDS] = {0};
-    bits_set(in_width, 0, (mask->width - 1) % STRIP_PIXELS + 1);
-    const struct pass pass = {*mask, canvas.outline, grow->pixels, flip, (const strip *)in_width};
+    column_bits in_width;
+    find_in_width(&in_width, mask);
+    const struct pass pass = {*mask, canvas.outline, grow->pixels, flip, &in_width};
     struct band waiting = {0};
     for (uint32_t top = 0; pass.reach > 0 && top < mask->height; top += grow->band_rows) {
         struct band band = {top, MIN(top + grow->band_rows, mask->height), .tall = grow->tall};
         band.strips = find_strips(pass, band.top, band.bottom);
-        band.tall.words = bitmask_row(&grow->tall, top % (2 * grow->band_rows)) + STRIP_WORDS;
+        band.tall.words = bitmask_row(&grow->tall, top % (2 * grow->band_rows)) + COLUMN_WORDS;
         for (uint32_t block = top; block < band.bottom; block += 2 * pass.reach + 1)
             for (uint64_t left = band.strips; left; left &= left - 1)
-                grow_columns(pass, band, block, (size_t)__builtin_ctzll(left) * STRIP_WORDS);
+                grow_columns(pass, band, block, (size_t)__builtin_ctzll(left) * COLUMN_WORDS);
         /* Only now has the last band been read for the last time. */
         grow_rows(pass, waiting);
         waiting = band;
