@@ -13,8 +13,7 @@ bool stale_cells_init(struct stale_cells *cells, uint32_t width, uint32_t height
         bitmask_fill(&cells->stale[cells->slots]);
     }
     return cells->stale && cells->versions && bitmask_init(&cells->masked, width, height, error) &&
-           bitmask_init(&cells->stored, width, height, error) &&
-           bitmask_init(&cells->outdated, width, height, error);
+           bitmask_init(&cells->stored, width, height, error);
 }
 
 void stale_cells_finish(struct stale_cells *cells)
@@ -25,7 +24,6 @@ void stale_cells_finish(struct stale_cells *cells)
     free(cells->versions);
     bitmask_finish(&cells->masked);
     bitmask_finish(&cells->stored);
-    bitmask_finish(&cells->outdated);
 }
 
 VECTORISED bool stale_cells_advance(struct stale_cells *cells, uint32_t slot, uint64_t mask_version)
@@ -38,7 +36,6 @@ VECTORISED bool stale_cells_advance(struct stale_cells *cells, uint32_t slot, ui
     const uint64_t *masked = cells->masked.words;
     uint64_t *stale = cells->stale[slot].words;
     uint64_t *stored = cells->stored.words;
-    uint64_t *outdated = cells->outdated.words;
     uint64_t differences = 0;
     uint64_t any_outdated = 0;
     for (size_t word = 0; word < words; word++) {
@@ -47,11 +44,10 @@ VECTORISED bool stale_cells_advance(struct stale_cells *cells, uint32_t slot, ui
         any_outdated |= change.stale_elsewhere;
         stored[word] = change.written;
         stale[word] = change.stale;
-        outdated[word] = change.stale_elsewhere;
     }
     for (uint32_t other = 0; any_outdated && other < cells->slots; other++)
         if (other != slot)
-            bitmask_combine(&cells->stale[other], &cells->outdated, COMBINE_OR);
+            bitmask_combine(&cells->stale[other], &cells->masked, COMBINE_OR);
     return differences != 0;
 }
 

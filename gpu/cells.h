@@ -7,11 +7,10 @@
 
 struct stale_cells {
     enum outside outside;
-    struct bitmask masked;   /* the caller sets it */
-    struct bitmask stored;   /* by the last job */
-    struct bitmask outdated; /* by the last job, in the other slots */
-    struct bitmask *stale;   /* by slot */
-    uint64_t *versions;      /* by slot: of the mask that it was last written under */
+    struct bitmask masked; /* the caller sets it */
+    struct bitmask stored; /* by the last job */
+    struct bitmask *stale; /* by slot */
+    uint64_t *versions;    /* by slot: of the mask that it was last written under */
     uint32_t slots;
     bool outside_is_there; /* the last job need write only inside its mask */
 };

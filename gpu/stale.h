@@ -9,7 +9,7 @@
 struct stale_change {
     uint64_t written;         /* by the job */
     uint64_t stale;           /* in its slot, afterwards */
-    uint64_t stale_elsewhere; /* from now on, in every other slot */
+    uint64_t stale_elsewhere; /* from now on, in every other slot: all the masked ones, or none */
 };
 
 /* For a job whose mask touches the `masked` parts, in a slot where the `stale` ones are. */
