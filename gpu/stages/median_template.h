@@ -109,7 +109,8 @@ PORTABLE KEY NAMED(reorder)(KEY bits, bool is_key)
     return (bits & sign) == (is_key ? 0 : sign) ? (KEY)~bits : bits ^ sign;
 }
 
-/* Along one row of each window in a piece. `side` is odd, and at least 7. */
+/* Along one row of each window in a piece. `side` is odd and at least 7, so the first turns need no
+ * test. Taking away negated pairs measured quicker on the CPU than adding each comparison. */
 PORTABLE void NAMED(count_reaching)(KEY *counts, const KEY *keys, int side, const KEY *guesses)
 {
     IN_PIECE (at)
